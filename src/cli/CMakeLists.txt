@@ -1,0 +1,17 @@
+if(NOT CUJIT_BUILD_CLI)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+cujit_add_program(cujit_cli SOURCES ${sources}
+  LIBRARIES cujit::cujit CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_executable(cujit::cli ALIAS cujit_cli)
+target_include_directories(cujit_cli PRIVATE ..)
+target_compile_definitions(cujit_cli PRIVATE CUJIT_VERSION="${PROJECT_VERSION}")
+# The tool's time goes to the library; optimising CLI11 and JSON would only slow the build.
+target_compile_options(cujit_cli PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1>)
+set_target_properties(cujit_cli PROPERTIES
+  OUTPUT_NAME cujit EXPORT_NAME cli INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+install(TARGETS cujit_cli EXPORT cujit-targets)

@@ -1,0 +1,21 @@
+#include <cstdio>
+#include <exception>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  CLI::App app{"Compiles CUDA C++ at run time, and runs it with or without a GPU.", "cujit"};
+  app.set_version_flag("--version", "cujit " CUJIT_VERSION);
+  app.require_subcommand(1);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "cujit: %s\n", error.what());
+    return 1;
+  }
+}

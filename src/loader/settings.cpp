@@ -1,0 +1,125 @@
+#include "loader/settings.hpp"
+
+#include <cctype>
+#include <mutex>
+#include <string_view>
+
+#include <cujit/error.hpp>
+
+#include "platform/environment.hpp"
+
+namespace cujit {
+namespace {
+
+struct Settings {
+  std::mutex mutex;
+  Config given;
+  bool driver_pinned = false;
+  bool nvrtc_pinned = false;
+  void (*trace_listener)(bool) = nullptr;
+};
+
+Settings& settings() {
+  static auto& instance = *new Settings;  // Never destroyed: static objects may outlive it.
+  return instance;
+}
+
+std::optional<bool> read_switch(const char* name) {
+  std::optional<std::string> value = platform::environment(name);
+  if (!value) return std::nullopt;
+  for (char& c : *value) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (const char* on : {"1", "on", "true", "yes"}) {
+    if (*value == on) return true;
+  }
+  for (const char* off : {"0", "off", "false", "no"}) {
+    if (*value == off) return false;
+  }
+  throw ArgumentError{std::string{name} + " is \"" + *value + "\"; set it to on, off, 1 or 0"};
+}
+
+/// Splits at white space; single or double quotes keep a stretch together.
+std::vector<std::string> split_flags(std::string_view text) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = '\0';
+  for (const char c : text) {
+    if (quote == '\0' && std::isspace(static_cast<unsigned char>(c)) != 0) {
+      in_word = false;
+      continue;
+    }
+    if (!in_word) words.emplace_back();
+    in_word = true;
+    if (c == quote) {
+      quote = '\0';
+    } else if (quote == '\0' && (c == '"' || c == '\'')) {
+      quote = c;
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != '\0') throw ArgumentError{"CUJIT_FLAGS has a quote that is never closed"};
+  return words;
+}
+
+void overlay(Config& base, const Config& changes) {
+  const auto take = [&](auto... members) {
+    ((changes.*members ? void(base.*members = changes.*members) : void()), ...);
+  };
+  take(&Config::driver, &Config::nvrtc, &Config::cuda_path, &Config::cache_dir, &Config::cache,
+       &Config::flags, &Config::trace, &Config::cache_bytes, &Config::workers, &Config::pool_bytes);
+}
+
+Config with_environment(Config config) {
+  using platform::environment;
+  if (!config.driver) config.driver = environment("CUJIT_DRIVER");
+  if (!config.nvrtc) config.nvrtc = environment("CUJIT_NVRTC");
+  if (!config.cuda_path) config.cuda_path = environment("CUDA_PATH");
+  if (!config.cuda_path) config.cuda_path = environment("CUDA_HOME");
+  if (!config.cache_dir) config.cache_dir = environment("CUJIT_CACHE_DIR");
+  if (!config.cache) config.cache = read_switch("CUJIT_CACHE");
+  if (!config.trace) config.trace = read_switch("CUJIT_TRACE");
+  if (const auto flags = environment("CUJIT_FLAGS"); flags && !config.flags) {
+    config.flags = split_flags(*flags);
+  }
+  return config;
+}
+
+}  // namespace
+
+void configure(const Config& changes, SourceLocation at) {
+  Settings& state = settings();
+  const std::lock_guard lock{state.mutex};
+  const auto refuse_late = [&](bool pinned, auto member, const char* name) {
+    if (pinned && changes.*member && changes.*member != with_environment(state.given).*member) {
+      throw ArgumentError{std::string{"configure: `"} + name +
+                              "` cannot change once its library is in use; set it first",
+                          at};
+    }
+  };
+  refuse_late(state.driver_pinned, &Config::driver, "driver");
+  refuse_late(state.nvrtc_pinned, &Config::nvrtc, "nvrtc");
+  refuse_late(state.nvrtc_pinned, &Config::cuda_path, "cuda_path");
+
+  overlay(state.given, changes);
+  if (changes.trace && state.trace_listener != nullptr) state.trace_listener(*changes.trace);
+}
+
+Config configuration() {
+  Settings& state = settings();
+  const std::lock_guard lock{state.mutex};
+  return with_environment(state.given);
+}
+
+void detail::pin_library(LibraryKind kind) {
+  Settings& state = settings();
+  const std::lock_guard lock{state.mutex};
+  (kind == LibraryKind::driver ? state.driver_pinned : state.nvrtc_pinned) = true;
+}
+
+void detail::on_trace_change(void (*listener)(bool)) {
+  Settings& state = settings();
+  const std::lock_guard lock{state.mutex};
+  state.trace_listener = listener;
+}
+
+}  // namespace cujit
