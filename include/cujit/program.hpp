@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <cujit/binary.hpp>
+#include <cujit/compile_error.hpp>
+#include <cujit/compile_job.hpp>
+#include <cujit/compile_options.hpp>
+#include <cujit/detail/api.hpp>
+#include <cujit/source_location.hpp>
+
+namespace cujit {
+
+class Context;
+class Kernel;
+
+namespace detail {
+struct ProgramData;
+}
+
+/// CUDA C++ source and its in-memory headers. A value that is cheap to copy; its const members may
+/// be called from several threads at once.
+///
+/// Text may be UTF-8, with or without a BOM, or UTF-16 or UTF-32 with one. Text that holds a NUL is
+/// refused with ArgumentError.
+class CUJIT_API Program {
+ public:
+  /// `name` is what diagnostics and `__FILE__` call the source.
+  explicit Program(std::string_view source, std::string_view name = "program.cu",
+                   SourceLocation at = {});
+
+  /// Reads the file now. Its quoted includes are looked for beside it.
+  static Program from_file(std::string_view path, SourceLocation at = {});
+
+  /// Makes `#include "name"` and `#include <name>` read `text`, replacing any earlier header of
+  /// that name. Copies made before are not affected.
+  Program& add_header(std::string_view name, std::string_view text, SourceLocation at = {});
+
+  const std::string& name() const noexcept;
+  const std::string& source() const noexcept;
+
+  /// Compiles, or takes the result from the cache. Needs no GPU and never loads the driver.
+  /// Throws CompileError for an error in the source, NvrtcError for an option or architecture that
+  /// NVRTC refuses, and LoadError if there is no NVRTC.
+  Binary compile(const CompileOptions& options = {}, SourceLocation at = {}) const;
+
+  /// Starts `compile` in a worker process. Errors are thrown by the job's `get`.
+  CompileJob compile_async(CompileOptions options = {}, SourceLocation at = {}) const;
+
+  /// Compiles for the context's device, loads the result and finds the kernel.
+  /// Repeats share one module.
+  Kernel kernel(const Context& context, std::string_view name, CompileOptions options = {},
+                SourceLocation at = {}) const;
+
+  const std::shared_ptr<const detail::ProgramData>& data() const noexcept { return data_; }
+
+ private:
+  std::shared_ptr<const detail::ProgramData> data_;
+};
+
+}  // namespace cujit

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Files and folders. Paths are UTF-8, and nothing here throws for a failure of the system's.
+namespace cujit::platform {
+
+/// All of a file's bytes. On failure, fills `why_not` with the system's reason.
+std::optional<std::string> read_file(const std::string& path, std::string& why_not);
+std::optional<std::string> read_file(const std::string& path);
+
+/// Up to `count` bytes from `offset`; fewer if the file ends or cannot be read.
+std::string read_file_part(const std::string& path, std::uint64_t offset, std::size_t count);
+
+/// Writes beside `path` and renames, so that readers see the old file or the new and never a part.
+bool replace_file(const std::string& path, std::string_view bytes, std::string& why_not);
+
+/// What the names of `replace_file`'s unfinished files contain.
+inline constexpr std::string_view unfinished_mark = ".tmp-";
+
+struct FileStatus {
+  bool is_folder = false;
+  std::uint64_t size = 0;
+  std::int64_t modified_ns = 0;  ///< Since 1970.
+  std::uint64_t device = 0;      ///< With `index`, tells one file from another.
+  std::uint64_t index = 0;
+};
+
+/// Follows links. Empty if there is nothing at `path`.
+std::optional<FileStatus> file_status(const std::string& path);
+bool is_file(const std::string& path);
+bool is_folder(const std::string& path);
+
+/// The names in a folder, sorted; none if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path);
+
+/// Makes the folder and its parents, for this user alone.
+bool make_private_folders(const std::string& path);
+
+/// Whether only this user or the administrator can have put files in the folder.
+bool is_trusted_folder(const std::string& path);
+
+bool remove_file(const std::string& path);
+
+/// Removes a folder that holds only files.
+void remove_folder(const std::string& path);
+
+/// Sets the file's modification time to now.
+void touch(const std::string& path);
+
+/// The absolute path with no links in it; empty if there is nothing at `path`.
+std::string real_path(const std::string& path);
+
+std::string current_folder();
+bool is_absolute(std::string_view path);
+
+/// "a/b" for "a/b/c", and "" for "c".
+std::string parent_path(std::string_view path);
+
+/// `name` inside `folder`; just `name` if it is absolute or `folder` is empty.
+std::string join_path(std::string_view folder, std::string_view name);
+
+/// Where this user's programs keep caches; empty if the user has no home.
+std::string user_cache_folder();
+
+}  // namespace cujit::platform
