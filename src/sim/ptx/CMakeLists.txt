@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(cujit_sim_ptx STATIC ${sources})
+cujit_configure_target(cujit_sim_ptx)
+target_include_directories(cujit_sim_ptx PUBLIC "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(cujit_sim_ptx PRIVATE fmt::fmt)
