@@ -1,0 +1,136 @@
+// The .approx instructions. Their last bits are the hardware's own, so these give the nearly
+// correctly rounded result, which is within every documented bound, and its special values.
+
+#include <algorithm>
+#include <numbers>
+
+#include "sim/exec/arithmetic/host_float.hpp"
+
+namespace cujit::sim::arithmetic {
+namespace {
+
+// clang-format off
+float reciprocal(float a) { return 1 / a; }
+float square_root(float a) { return std::sqrt(a); }
+float reciprocal_root(float a) { return static_cast<float>(1 / std::sqrt(double{a})); }
+float logarithm(float a) { return std::log2(a); }
+float sine(float a) { return std::sin(flushed(a)); }
+float cosine(float a) { return std::cos(a); }
+float hyperbolic_tangent(float a) { return std::tanh(a); }
+// clang-format on
+
+// A series and not the C library, since exp is in inner loops and this vectorises.
+float power_of_two(float a) {
+  constexpr double rounder = 0x1.8p52;
+  const float capped = a > 200 ? 200 : a;
+  const double x = capped < -200 ? -200 : capped;
+  const double shifted = x + rounder;
+  const double y = (x - (shifted - rounder)) * std::numbers::ln2;
+  double series = 1;
+#pragma GCC unroll 9
+  for (int term = 9; term > 0; --term) series = 1 + series * (y * (1.0 / term));
+  return static_cast<float>(series * from_bits<double>((to_cell(shifted) + 1023) << 52U));
+}
+
+/// The mode is 1 for `.ftz`.
+float flushed_if(float value, Mode mode) {
+  const float smallest = static_cast<float>(mode.bits) * std::numeric_limits<float>::min();
+  return std::abs(value) < smallest ? std::copysign(0.0F, value) : value;
+}
+
+template <auto Function>
+float on_float(float a, Mode mode) {
+  return with_gpu_nan(flushed_if(Function(flushed_if(a, mode)), mode));
+}
+
+template <auto Function, FormatId Id>
+U32 on_halves(U32 a, Mode mode) {
+  const auto half = [mode](U32 bits) {
+    return narrow<Id>(on_float<Function>(widen<Id>(bits), mode));
+  };
+  return half(a) | half(a >> 16U) << 16U;
+}
+
+/// div.approx multiplies by a reciprocal, which is zero for a divisor above 2^126.
+template <bool FullRange>
+float divide(float a, float b, Mode mode) {
+  const float huge = std::copysign(std::numeric_limits<float>::infinity(), b);
+  const float divisor = !FullRange && std::abs(b) > 0x1p126F ? huge : flushed_if(b, mode);
+  return with_gpu_nan(flushed_if(flushed_if(a, mode) / divisor, mode));
+}
+
+double reciprocal_root_of_double(double a) { return with_gpu_nan(1 / std::sqrt(a), a); }
+
+/// The `.approx.ftz.f64` forms read and write only the upper 32 bits.
+template <bool Root>
+U64 on_upper_half(U64 a) {
+  constexpr const Format& format = host_format<double>;
+  constexpr U64 upper = ~U64{0} << 32U;
+  const auto x = from_bits<double>(format.flushed(a & upper));
+  const U64 result = format.flushed(to_cell(1 / (Root ? std::sqrt(x) : x)));
+  return (format.is_nan(result) ? format.canonical_nan() : result) & upper;
+}
+
+void emit_unary(Decoder& decoder, Handler handler, Type type) {
+  emit_uniform(decoder, handler, type, 1, decoder.accept("ftz") ? 1 : 0);
+}
+
+template <auto Function>
+void decode_single(Decoder& decoder) {
+  require_one_of(decoder, {"approx"});
+  emit_unary(decoder, slow<on_float<Function>>(), type_among(decoder, {Type::f32}));
+}
+
+template <auto Function>
+void decode_single_or_half(Decoder& decoder) {
+  require_one_of(decoder, {"approx"});
+  const Type type =
+      type_among(decoder, {Type::f32, Type::f16, Type::f16x2, Type::bf16, Type::bf16x2});
+  switch (element_format(decoder, type)) {
+    case FormatId::f16:
+      return emit_unary(decoder, slow<on_halves<Function, FormatId::f16>>(), type);
+    case FormatId::bf16:
+      return emit_unary(decoder, slow<on_halves<Function, FormatId::bf16>>(), type);
+    default: return emit_unary(decoder, fast<on_float<Function>>(), type);
+  }
+}
+
+void decode_rsqrt(Decoder& decoder) {
+  require_one_of(decoder, {"approx"});
+  const Type type = type_among(decoder, {Type::f32, Type::f64});
+  if (type == Type::f32) return emit_unary(decoder, fast<on_float<reciprocal_root>>(), type);
+  emit_unary(
+      decoder,
+      decoder.accept("ftz") ? slow<on_upper_half<true>>() : slow<reciprocal_root_of_double>(),
+      type);
+}
+
+}  // namespace
+
+void decode_approximate(Decoder& decoder, Op op, Type type, bool full_range) {
+  if (type == Type::f32 && op == Op::div) {
+    return emit_uniform(decoder, full_range ? fast<divide<true>>() : fast<divide<false>>(), type, 2,
+                        decoder.accept("ftz") ? 1 : 0);
+  }
+  if (full_range || (op != Op::rcp && op != Op::sqrt)) {
+    decoder.malformed("this instruction has no such approximate form");
+  }
+  if (type == Type::f64 && op == Op::rcp) {
+    require_one_of(decoder, {"ftz"});
+    return emit_unary(decoder, slow<on_upper_half<false>>(), type);
+  }
+  if (type != Type::f32) reject_type(decoder, type);
+  emit_unary(decoder, op == Op::rcp ? fast<on_float<reciprocal>>() : fast<on_float<square_root>>(),
+             type);
+}
+
+void register_approximate(OpcodeTable& table) {
+  table.add("rsqrt", decode_rsqrt);
+  table.add("sin", decode_single<sine>);
+  table.add("cos", decode_single<cosine>);
+  table.add("lg2", decode_single<logarithm>);
+  table.add("ex2", decode_single_or_half<power_of_two>);
+  table.add("tanh", decode_single_or_half<hyperbolic_tangent>);
+}
+
+}  // namespace cujit::sim::arithmetic

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/exec/decoder.hpp"
+
+namespace cujit::sim {
+
+/// Adds every instruction that computes registers from registers, lane by lane.
+/// Their handlers need the host's default floating-point environment.
+void register_arithmetic(OpcodeTable& table);
+
+}  // namespace cujit::sim

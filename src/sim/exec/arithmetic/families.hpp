@@ -1,0 +1,114 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+#include "sim/exec/decoder.hpp"
+#include "sim/exec/lanewise.hpp"
+
+namespace cujit::sim::arithmetic {
+
+using U8 = std::uint8_t;
+using U16 = std::uint16_t;
+using U32 = std::uint32_t;
+using U64 = std::uint64_t;
+using S8 = std::int8_t;
+using S16 = std::int16_t;
+using S32 = std::int32_t;
+using S64 = std::int64_t;
+using U128 = __uint128_t;
+using S128 = __int128_t;
+
+template <class T>
+inline constexpr unsigned width = 8 * sizeof(T);
+
+/// The opcodes that more than one family has, by type or by modifier.
+enum class Op : U8 { add, sub, mul, mad, div, rcp, sqrt, abs, neg, min, max };
+
+void decode_integer(Decoder& decoder, Op op, Type type);
+void decode_carry(Decoder& decoder, Op op, Type type, bool carry_in);
+void decode_float(Decoder& decoder, Op op, Type type);
+void decode_approximate(Decoder& decoder, Op op, Type type, bool full_range);
+
+void register_integer(OpcodeTable& table);
+void register_bits(OpcodeTable& table);
+void register_logic(OpcodeTable& table);
+void register_compare(OpcodeTable& table);
+void register_approximate(OpcodeTable& table);
+void register_convert(OpcodeTable& table);
+void register_video(OpcodeTable& table);
+
+/// The handler for the half of a product that `.lo` or `.hi` names.
+Handler half_product(Decoder& decoder, Type type);
+
+/// The handler of a scalar function that vectorises, and that kernels run often.
+template <auto Function>
+Handler fast() {
+  return vectorized<lanewise<Function>>();
+}
+
+/// The handler of any other scalar function.
+template <auto Function>
+Handler slow() {
+  return active_lanewise<Function>;
+}
+
+/// Emits one step over the operands as written; `types` starts with the destination's.
+void emit_as_written(Decoder& decoder, Handler handler, std::initializer_list<Type> types,
+                     U32 mode = 0);
+/// The same, where the destination and `sources` operands all have one type.
+void emit_uniform(Decoder& decoder, Handler handler, Type type, unsigned sources, U32 mode = 0);
+/// Emits a step that computes a temporary from `source`.
+Slot emit_temporary(Decoder& decoder, Handler handler, Slot source, U32 mode = 0);
+
+[[noreturn]] void reject_type(const Decoder& decoder, Type type);
+/// Takes the next type, which must be one of `allowed`.
+Type type_among(Decoder& decoder, std::initializer_list<Type> allowed);
+/// Takes the modifier among `choices`, which must be there.
+unsigned require_one_of(Decoder& decoder, std::initializer_list<std::string_view> choices);
+
+/// `pick(T{})`, for the C++ type of an integer of 16 to 64 bits; `.bN` counts as unsigned.
+template <class Pick>
+Handler by_integer_type(const Decoder& decoder, Type type, Pick pick) {
+  switch (type) {
+    case Type::b16:
+    case Type::u16: return pick(U16{});
+    case Type::b32:
+    case Type::u32: return pick(U32{});
+    case Type::b64:
+    case Type::u64: return pick(U64{});
+    case Type::s16: return pick(S16{});
+    case Type::s32: return pick(S32{});
+    case Type::s64: return pick(S64{});
+    default: reject_type(decoder, type);
+  }
+}
+
+/// `pick(cell)`, for operations whose low bits depend on neither the width nor the sign.
+template <class Pick>
+Handler by_cell(Type type, Pick pick) {
+  return size_of(type) == 8 ? pick(U64{}) : pick(U32{});
+}
+
+/// The `bits` bits at `position`, extended.
+constexpr S64 field(U32 word, unsigned position, unsigned bits, bool is_signed) {
+  const U64 top = U64{word} >> position << (64 - bits);
+  return is_signed ? static_cast<S64>(top) >> (64 - bits) : static_cast<S64>(top >> (64 - bits));
+}
+
+/// `value`, clamped to the range of an integer of `bits` bits.
+constexpr S128 saturate(S128 value, unsigned bits, bool is_signed) {
+  const S128 high = (S128{1} << (is_signed ? bits - 1 : bits)) - 1;
+  const S128 low = is_signed ? -high - 1 : 0;
+  return value < low ? low : value > high ? high : value;
+}
+
+/// The low `count` bits set, for any count.
+template <class T>
+constexpr T low_bits(unsigned count) {
+  return count >= width<T> ? static_cast<T>(~T{0}) : static_cast<T>((T{1} << count) - 1);
+}
+
+}  // namespace cujit::sim::arithmetic
