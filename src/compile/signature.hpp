@@ -14,6 +14,9 @@ namespace cujit::detail {
 /// Every kernel that the PTX defines, with as much as its name and its declaration tell.
 std::vector<KernelInfo> describe_ptx(std::string_view ptx);
 
+/// The lowered names of the `__device__` and `__constant__` variables that the PTX defines.
+std::vector<std::string> ptx_variables(std::string_view ptx);
+
 /// A kernel from its lowered name alone. The name of an `extern "C"` kernel tells nothing, and
 /// leaves `parameters` empty; `has_signature` tells that case from a kernel that takes none.
 KernelInfo describe_symbol(std::string_view lowered);

@@ -2,8 +2,12 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace cujit::platform {
+
+/// The folders in which the dynamic loader looks on our behalf, in order.
+std::vector<std::string> loader_search_path();
 
 /// An open shared library. It is never closed: NVIDIA's libraries do not survive unloading.
 class SharedLibrary {

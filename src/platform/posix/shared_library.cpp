@@ -12,11 +12,28 @@ namespace {
 
 constexpr int open_flags = RTLD_NOW | RTLD_LOCAL;
 
-/// The folders in which the dynamic loader looks on our behalf, in order.
-std::vector<std::string> search_path() {
+/// An empty or relative entry in LD_LIBRARY_PATH, such as "$LD_LIBRARY_PATH:/x" leaves behind,
+/// makes the loader search the current directory. If that would find `name`, gives the first match
+/// in an absolute folder instead, or "" for none.
+std::string avoid_current_directory(const std::string& name) {
+  const auto holds_it = [&](const std::string& folder) {
+    return access((folder + '/' + name).c_str(), F_OK) == 0;
+  };
+  bool shadowed = false;
+  for (const std::string& folder : loader_search_path()) {
+    if (!holds_it(folder)) continue;
+    if (folder.starts_with('/')) return shadowed ? folder + '/' + name : name;
+    shadowed = true;
+  }
+  return shadowed ? std::string{} : name;
+}
+
+}  // namespace
+
+std::vector<std::string> loader_search_path() {
   Dl_info self{};
   void* owner = nullptr;
-  dladdr1(reinterpret_cast<void*>(&search_path), &self, &owner, RTLD_DL_LINKMAP);
+  dladdr1(reinterpret_cast<void*>(&loader_search_path), &self, &owner, RTLD_DL_LINKMAP);
   Dl_serinfo size{};
   if (owner == nullptr || dlinfo(owner, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
 
@@ -28,24 +45,6 @@ std::vector<std::string> search_path() {
   for (unsigned i = 0; i < size.dls_cnt; ++i) folders.emplace_back(entries[i].dls_name);
   return folders;
 }
-
-/// An empty or relative entry in LD_LIBRARY_PATH, such as "$LD_LIBRARY_PATH:/x" leaves behind, makes
-/// the loader search the current directory. If that would find `name`, gives the first match in an
-/// absolute folder instead, or "" for none.
-std::string avoid_current_directory(const std::string& name) {
-  const auto holds_it = [&](const std::string& folder) {
-    return access((folder + '/' + name).c_str(), F_OK) == 0;
-  };
-  bool shadowed = false;
-  for (const std::string& folder : search_path()) {
-    if (!holds_it(folder)) continue;
-    if (folder.starts_with('/')) return shadowed ? folder + '/' + name : name;
-    shadowed = true;
-  }
-  return shadowed ? std::string{} : name;
-}
-
-}  // namespace
 
 std::optional<SharedLibrary> SharedLibrary::open(const std::string& path, std::string& why_not) {
   const bool is_bare = path.find('/') == std::string::npos;

@@ -1,0 +1,101 @@
+#include <cujit/binary.hpp>
+
+#include <fmt/core.h>
+
+#include <cujit/error.hpp>
+
+#include "compile/binary_data.hpp"
+#include "compile/signature.hpp"
+#include "platform/file.hpp"
+
+namespace cujit {
+namespace {
+
+std::span<const std::byte> as_bytes(const std::string& bytes) {
+  return std::as_bytes(std::span{bytes});
+}
+
+Binary parse(std::string_view bytes, std::string_view what, SourceLocation at) {
+  std::string why_not;
+  auto data = detail::deserialise(bytes, why_not);
+  if (!data) throw ArgumentError{fmt::format("cannot load {}: {}", what, why_not), at};
+  return {std::move(data), false};
+}
+
+const std::string* find_listed(const detail::BinaryData& data, std::string_view name) {
+  for (const detail::SymbolName& entry : data.names) {
+    if (entry.source == name || entry.lowered == name) return &entry.lowered;
+  }
+  for (const detail::SymbolName& entry : data.names) {
+    if (detail::same_name(entry.source, name)) return &entry.lowered;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Binary Binary::load(std::string_view path, SourceLocation at) {
+  std::string why_not;
+  const auto bytes = platform::read_file(std::string{path}, why_not);
+  if (!bytes) throw ArgumentError{fmt::format("cannot read {}: {}", path, why_not), at};
+  return parse(*bytes, path, at);
+}
+
+Binary Binary::from_bytes(std::span<const std::byte> bytes, SourceLocation at) {
+  return parse({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, "this binary", at);
+}
+
+void Binary::save(std::string_view path, SourceLocation at) const {
+  std::string why_not;
+  if (!platform::replace_file(std::string{path}, detail::serialise(*data_), why_not)) {
+    throw Error{fmt::format("cannot write {}: {}", path, why_not), at};
+  }
+}
+
+std::vector<std::byte> Binary::to_bytes() const {
+  const std::string text = detail::serialise(*data_);
+  const auto bytes = as_bytes(text);
+  return {bytes.begin(), bytes.end()};
+}
+
+std::string_view Binary::ptx() const noexcept { return data_->ptx; }
+std::span<const std::byte> Binary::cubin() const noexcept { return as_bytes(data_->cubin); }
+std::span<const std::byte> Binary::lto_ir() const noexcept { return as_bytes(data_->lto_ir); }
+std::span<const std::byte> Binary::optix_ir() const noexcept { return as_bytes(data_->optix_ir); }
+std::span<const std::string> Binary::ptx_inputs() const noexcept { return data_->ptx_inputs; }
+const std::string& Binary::log() const noexcept { return data_->log; }
+Arch Binary::arch() const noexcept { return data_->arch; }
+const std::string& Binary::id() const noexcept { return data_->id; }
+std::span<const KernelInfo> Binary::kernels() const noexcept { return data_->kernels; }
+
+const KernelInfo* Binary::find_kernel(std::string_view name, SourceLocation at) const {
+  if (const std::string* lowered = find_listed(*data_, name)) {
+    for (const KernelInfo& kernel : data_->kernels) {
+      if (kernel.lowered_name == *lowered) return &kernel;
+    }
+  }
+  return detail::find_kernel(data_->kernels, name, at);
+}
+
+const std::string* Binary::find_lowered_name(std::string_view name, SourceLocation at) const {
+  if (const std::string* lowered = find_listed(*data_, name)) return lowered;
+  const KernelInfo* kernel = detail::find_kernel(data_->kernels, name, at);
+  return kernel != nullptr ? &kernel->lowered_name : nullptr;
+}
+
+const std::string& Binary::lowered_name(std::string_view name, SourceLocation at) const {
+  if (const std::string* lowered = find_lowered_name(name, at)) return *lowered;
+  std::string known;
+  for (const KernelInfo& kernel : data_->kernels) known += "\n  " + kernel.name;
+  for (const detail::SymbolName& entry : data_->names) {
+    if (detail::find_kernel(data_->kernels, entry.lowered) == nullptr)
+      known += "\n  " + entry.source;
+  }
+  throw ArgumentError{
+      fmt::format("the binary has no kernel or variable named \"{}\". It has{}\n"
+                  "A template's instance must be listed in CompileOptions::kernels or ::variables.",
+                  name, known.empty() ? " none." : ':' + known),
+      at};
+}
+
+}  // namespace cujit

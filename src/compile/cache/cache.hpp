@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include <cujit/binary.hpp>
+#include <cujit/config.hpp>
+
+#include "compile/cancellation.hpp"
+#include "compile/digest.hpp"
+#include "platform/file_lock.hpp"
+
+namespace cujit::detail {
+
+inline constexpr std::uint64_t default_cache_bytes = std::uint64_t{2} << 30U;
+
+/// The folder of everything cujit caches; it may not exist yet. Empty if the cache is off or the
+/// user has no home.
+std::string cache_folder(const Config& config);
+
+/// Binaries by key, in memory and on disk. With the cache off it finds and keeps nothing.
+class Cache {
+ public:
+  /// The right to make an entry. Whoever else asks for it waits, and should then look again.
+  class Claim {
+   public:
+    Claim(const Cache& cache, const Digest& key, const Cancellation& cancellation);
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
+
+   private:
+    void release() noexcept;
+
+    std::optional<Digest> key_;
+    std::optional<platform::FileLock> lock_;
+  };
+
+  explicit Cache(const Config& config);
+
+  bool is_on() const { return is_on_; }
+
+  /// The entry under any of the keys.
+  std::optional<Binary> find(std::span<const Digest> keys) const;
+  void store(const Digest& key, const Binary& binary) const;
+
+  /// Calls `make` only if no thread or process has made the entry or is making it.
+  template <class Make>
+  Binary find_or_make(const Digest& key, Make make) const {
+    if (auto found = find({&key, 1})) return *found;
+    const Claim claim{*this, key, Cancellation{}};
+    if (auto found = find({&key, 1})) return *found;
+    Binary made = make();
+    store(key, made);
+    return made;
+  }
+
+ private:
+  std::string folder() const;
+  Digest memory_key(const Digest& key) const;
+
+  bool is_on_;
+  std::optional<std::string> given_folder_;
+  std::uint64_t most_bytes_;
+};
+
+/// Empties the cache in memory, as a new process would find it.
+void forget_cached_binaries();
+
+}  // namespace cujit::detail

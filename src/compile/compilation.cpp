@@ -1,0 +1,153 @@
+#include "compile/compilation.hpp"
+
+#include <algorithm>
+
+#include "compile/job_builder.hpp"
+#include "compile/results.hpp"
+#include "compile/signature_probe.hpp"
+#include "platform/file.hpp"
+#include "platform/library_file.hpp"
+
+namespace cujit::detail {
+namespace {
+
+/// Raised whenever the same request would be put to NVRTC, or its answer read, differently.
+constexpr int recipe_version = 1;
+
+/// PTX writes a string constant as a list of numbers.
+std::string as_ptx_bytes(std::string_view text) {
+  std::string list;
+  for (const char c : text) {
+    list += (list.empty() ? "" : ", ") + std::to_string(static_cast<unsigned char>(c));
+  }
+  return list;
+}
+
+bool spells_out_missing(const IncludeGraph& graph, const std::string& header) {
+  for (const SourceFile& file : graph.files) {
+    for (std::size_t i = 0; i < file.targets.size(); ++i) {
+      if (file.targets[i] == absent && file.source->references[i].header.spelling == header) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool holds_every_header(const IncludeGraph& graph) {
+  return graph.is_certain && (graph.knows_includes || !graph.needs_disk);
+}
+
+}  // namespace
+
+Compilation::Compilation(const Program& program, const CompileOptions& options, SourceLocation at)
+    : program_{program.data()},
+      options_{options},
+      at_{at},
+      config_{configuration()},
+      flags_{options, config_.flags.value_or(std::vector<std::string>{}), at},
+      nvrtc_{locate_nvrtc(config_, at)},
+      cache_{config_},
+      graph_{scan(Depth::users_files)},
+      keys_{make_keys()} {}
+
+IncludeGraph Compilation::scan(Depth depth) const {
+  return scan_includes(*program_, flags_, nvrtc_.include_dirs, depth);
+}
+
+std::array<Digest, 2> Compilation::make_keys() const {
+  static const Digest probe = digest_of_bytes(probe_source());
+  const std::string_view name = program_->name;
+  // NVRTC mangles the source's file name into names of internal linkage. The graph has the defines.
+  const Digest key = digest_of(recipe_version, probe, nvrtc_.build, nvrtc_.toolkit, graph_.digest(),
+                               name.substr(name.rfind('/') + 1), flags_.arch, options_.nearest_arch,
+                               flags_.output, flags_.others, options_.kernels, options_.variables);
+  Writer paths;
+  paths(key, nvrtc_.include_dirs, flags_.records_paths ? platform::current_folder() : "");
+  for (const SourceFile& file : graph_.files) paths(file.path);
+  return {key, digest_of_bytes(paths.bytes)};
+}
+
+bool Compilation::is_cacheable() const {
+  return cache_.is_on() && !graph_.uses_time && !flags_.has_side_effects &&
+         holds_every_header(graph_);
+}
+
+std::optional<Binary> Compilation::cached() const {
+  return is_cacheable() ? cache_.find(keys_) : std::nullopt;
+}
+
+NvrtcResult Compilation::compile(const IncludeGraph& graph, bool from_disk,
+                                 const Execution& execution) const {
+  const auto attempt = [&](bool with_probes) {
+    const JobBuilder builder{*program_, flags_, graph, nvrtc_.include_dirs,
+                             with_probes ? probe_source() : ""};
+    NvrtcJob job = from_disk ? builder.from_disk() : builder.from_memory();
+    job.expressions = name_expressions(options_, with_probes);
+    job.arch = flags_.arch;
+    job.nearest_arch = options_.nearest_arch;
+    job.output = flags_.output;
+    return execute(job, nvrtc_, config_, execution, at_);
+  };
+  NvrtcResult result = attempt(!options_.kernels.empty());
+  // A probe must neither break a valid program nor clutter the errors of an invalid one.
+  const bool probe_failed =
+      result.status != NVRTC_SUCCESS && result.log.find(probe_prefix) != std::string::npos;
+  return probe_failed ? attempt(false) : result;
+}
+
+Compilation::Attempt Compilation::find_headers_and_compile(const Execution& execution) const {
+  std::optional<IncludeGraph> whole;
+  for (const IncludeGraph* graph = &graph_;; graph = &*whole) {
+    const bool from_disk = graph->needs_disk || !graph->is_certain;
+    NvrtcResult result = compile(*graph, from_disk, execution);
+    const auto missing = missing_header(result);
+    if (!missing || spells_out_missing(*graph, *missing)) {
+      const bool is_exact =
+          holds_every_header(*graph) && graph->user_files() == graph_.user_files() &&
+          (!from_disk || (!whole && scan(Depth::users_files).digest() == graph_.digest()));
+      return {std::move(result), is_exact};
+    }
+    if (graph->has_toolkit_files) {
+      // A macro names a header in a way that the scan cannot follow.
+      return {from_disk ? std::move(result) : compile(*graph, true, execution), false};
+    }
+    // A toolkit header may want a standard one, or one of the user's.
+    whole = scan(Depth::all_files);
+  }
+}
+
+bool Compilation::depends_on_paths(const BinaryData& data) const {
+  if (graph_.uses_file_name || flags_.records_paths || data.ptx.empty()) return true;
+  const auto is_in_output = [&](const std::string& path) {
+    return data.log.find(path) != std::string::npos ||
+           data.ptx.find(as_ptx_bytes(path)) != std::string::npos;
+  };
+  return std::any_of(nvrtc_.include_dirs.begin(), nvrtc_.include_dirs.end(), is_in_output) ||
+         std::any_of(graph_.files.begin(), graph_.files.end(), [&](const SourceFile& file) {
+           // The compiler may tidy a path, but not its last part.
+           return is_in_output(file.path.substr(file.path.rfind('/') + 1));
+         });
+}
+
+Binary Compilation::run(const Execution& execution) {
+  std::optional<Cache::Claim> claim;
+  if (is_cacheable()) {
+    claim.emplace(cache_, keys_[anywhere], execution.cancellation);
+    if (auto found = cached()) return *found;
+  }
+  auto [result, is_exact] = find_headers_and_compile(execution);
+  if (result.status != NVRTC_SUCCESS) {
+    throw_failure(result, program_->name, !nvrtc_.include_dirs.empty(), at_);
+  }
+  Binary binary = make_binary(to_binary_data(std::move(result), options_));
+
+  // NVRTC may have been upgraded since it was identified.
+  std::string why_not;
+  if (claim && is_exact && platform::library_identity(nvrtc_.path, why_not) == nvrtc_.build) {
+    cache_.store(keys_[depends_on_paths(*binary.data()) ? at_these_paths : anywhere], binary);
+  }
+  return binary;
+}
+
+}  // namespace cujit::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <cujit/compile_options.hpp>
+#include <cujit/source_location.hpp>
+
+namespace cujit::detail {
+
+/// A compile's options, with the flags that have a member of their own in `CompileOptions` taken
+/// out, so that `-Idir` means the same wherever it is written.
+struct Flags {
+  /// `added` are the flags of every compile. Throws ArgumentError for a malformed option.
+  Flags(const CompileOptions& options, const std::vector<std::string>& added, SourceLocation at);
+
+  Arch arch;
+  Output output;
+  std::vector<Define> defines;
+  std::vector<std::string> include_dirs;
+  std::vector<std::string> pre_includes;
+  std::vector<std::string> others;
+  bool searches_includers_folder = true;
+  bool records_paths = false;     ///< Debug information names each file by its absolute path.
+  bool has_side_effects = false;  ///< NVRTC is asked to read or write files of its own.
+};
+
+}  // namespace cujit::detail

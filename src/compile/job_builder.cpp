@@ -1,0 +1,138 @@
+#include "compile/job_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compile/standard_headers.hpp"
+#include "platform/file.hpp"
+
+namespace cujit::detail {
+namespace {
+
+using Origin = SourceFile::Origin;
+constexpr auto npos = std::string::npos;
+
+std::string include_line(std::string_view name) { return fmt::format("#include \"{}\"\n", name); }
+
+std::string line_directive(std::ptrdiff_t line, std::string_view path) {
+  std::string text = fmt::format("#line {} \"", line);
+  for (const char c : path) {
+    if (c == '"' || c == '\\' || c == '\n') text += '\\';
+    text += c == '\n' ? 'n' : c;
+  }
+  return text + "\"\n";
+}
+
+std::string prelude_name() { return std::string{virtual_folder} + "prelude"; }
+
+void add_defines(const std::vector<Define>& defines, std::vector<std::string>& options) {
+  for (const Define& define : defines) {
+    options.push_back("--define-macro=" + define.name + '=' + define.value);
+  }
+}
+
+void add_folders(const std::vector<std::string>& folders, std::vector<std::string>& options) {
+  for (const std::string& folder : folders) options.push_back("--include-path=" + folder);
+}
+
+}  // namespace
+
+std::string JobBuilder::virtual_name(FileIndex index) const {
+  const SourceFile& file = graph_[index];
+  return std::string{virtual_folder} + digest_of(file.origin, file.path).hex().substr(16);
+}
+
+std::string JobBuilder::prelude_line() const {
+  return prelude_.empty() ? "" : include_line(prelude_name());
+}
+
+std::string JobBuilder::rewritten(FileIndex index, std::size_t begin, std::size_t end) const {
+  const SourceFile& file = graph_[index];
+  const std::string_view text = std::string_view{file.source->text}.substr(0, end);
+  const auto lines_in = [&](std::size_t from, std::size_t to) {
+    return std::count(text.begin() + from, text.begin() + to, '\n');
+  };
+  std::string result = line_directive(lines_in(0, begin) + 1, file.path);
+  for (std::size_t i = 0; i < file.targets.size(); ++i) {
+    const Reference& reference = file.source->references[i];
+    if (file.targets[i] < 0 || reference.begin < begin || reference.end > text.size()) continue;
+    result += text.substr(begin, reference.begin - begin);
+    for (auto n = lines_in(reference.begin, reference.end); n > 0; --n) result += "\\\n";
+    result += reference.is_probe ? "__has_include(\"" : "include \"";
+    result += virtual_name(file.targets[i]) + '"';
+    begin = reference.end;
+  }
+  return result.append(text.substr(begin)).append("\n");
+}
+
+std::string JobBuilder::head(std::size_t size) const {
+  std::string text = prelude_line();
+  for (std::size_t i = 0; i < flags_.pre_includes.size(); ++i) {
+    const std::vector<FileIndex>& targets = graph_[IncludeGraph::command_line].targets;
+    const bool is_known = i < targets.size() && targets[i] >= 0;
+    text += line_directive(1, graph_[IncludeGraph::command_line].path);
+    text += include_line(is_known ? virtual_name(targets[i]) : flags_.pre_includes[i]);
+  }
+  return text + rewritten(IncludeGraph::program, 0, size);
+}
+
+std::string JobBuilder::tail(std::size_t from) const {
+  return rewritten(IncludeGraph::program, from, npos);
+}
+
+std::vector<std::string> JobBuilder::options(const std::vector<Define>& defines) const {
+  std::vector<std::string> options;
+  add_defines(defines, options);
+  if (!graph_.has_toolkit_files) add_folders(toolkit_dirs_, options);
+  options.insert(options.end(), flags_.others.begin(), flags_.others.end());
+  return options;
+}
+
+NvrtcJob JobBuilder::from_memory() const {
+  const std::string& name = program_.name;
+  NvrtcJob job{.name = std::string{virtual_folder} + name.substr(name.rfind('/') + 1),
+               .source = head(npos),
+               .headers = {{prelude_name(), std::string{prelude_}}},
+               .options = options(flags_.defines)};
+  const auto count = static_cast<FileIndex>(graph_.files.size());
+  for (FileIndex index = IncludeGraph::program + 1; index < count; ++index) {
+    job.headers.push_back({virtual_name(index), rewritten(index, 0, npos)});
+  }
+  for (const auto& [spelling, target] : graph_.aliases) {
+    job.headers.push_back({spelling, include_line(virtual_name(target))});
+  }
+  return job;
+}
+
+NvrtcJob JobBuilder::from_disk() const {
+  const std::string& name = program_.name;
+  NvrtcJob job{.name = platform::join_path(program_.folder, name.substr(name.rfind('/') + 1)),
+               .source = prelude_line(),
+               .headers = {{prelude_name(), std::string{prelude_}}}};
+  for (const std::string& header : flags_.pre_includes) job.source += include_line(header);
+  job.source += line_directive(1, name) + program_.source->text + '\n';
+
+  for (const auto& [header, source] : program_.headers) {
+    job.headers.push_back({header, source->text + '\n'});
+  }
+  const auto count = static_cast<FileIndex>(graph_.files.size());
+  for (FileIndex index = 0; index < count; ++index) {
+    const SourceFile& file = graph_[index];
+    if (file.origin != Origin::standard) continue;
+    job.headers.push_back({virtual_name(index), rewritten(index, 0, npos)});
+    const std::string spelling = file.path.substr(1, file.path.size() - 2);
+    if (!program_.headers.contains(spelling)) {
+      job.headers.push_back({spelling, include_line(virtual_name(index))});
+    }
+  }
+
+  add_defines(flags_.defines, job.options);
+  add_folders(flags_.include_dirs, job.options);
+  add_folders(toolkit_dirs_, job.options);
+  if (!flags_.searches_includers_folder) job.options.emplace_back("--no-source-include");
+  job.options.insert(job.options.end(), flags_.others.begin(), flags_.others.end());
+  return job;
+}
+
+}  // namespace cujit::detail

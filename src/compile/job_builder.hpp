@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compile/nvrtc_job.hpp"
+#include "compile/scan/include_graph.hpp"
+
+namespace cujit::detail {
+
+/// Turns a scanned program into NVRTC's input.
+class JobBuilder {
+ public:
+  /// `prelude` goes before the program. The arguments must outlive the builder.
+  JobBuilder(const ProgramData& program, const Flags& flags, const IncludeGraph& graph,
+             const std::vector<std::string>& toolkit_dirs, std::string_view prelude)
+      : program_{program},
+        flags_{flags},
+        graph_{graph},
+        toolkit_dirs_{toolkit_dirs},
+        prelude_{prelude} {}
+
+  /// Passes exactly the bytes that were scanned, each file under a name of its own. NVRTC is told
+  /// of none of the user's folders, so a header that the scan missed is an error, never stale.
+  NvrtcJob from_memory() const;
+
+  /// Lets NVRTC find the user's headers itself.
+  NvrtcJob from_disk() const;
+
+  /// The options of `from_memory`, with only these defines.
+  std::vector<std::string> options(const std::vector<Define>& defines) const;
+
+  /// The pre-includes and the first `size` bytes of the program, as `from_memory` passes them.
+  std::string head(std::size_t size) const;
+  /// The rest of the program.
+  std::string tail(std::size_t from) const;
+
+  /// The name under which `from_memory` passes a file.
+  std::string virtual_name(FileIndex index) const;
+
+ private:
+  std::string rewritten(FileIndex index, std::size_t begin, std::size_t end) const;
+  std::string prelude_line() const;
+
+  const ProgramData& program_;
+  const Flags& flags_;
+  const IncludeGraph& graph_;
+  const std::vector<std::string>& toolkit_dirs_;
+  std::string_view prelude_;
+};
+
+}  // namespace cujit::detail

@@ -1,0 +1,58 @@
+#include <cujit/program.hpp>
+
+#include <fmt/core.h>
+
+#include "compile/compilation.hpp"
+#include "compile/text.hpp"
+#include "platform/file.hpp"
+
+namespace cujit {
+namespace {
+
+using detail::ProgramData;
+
+std::shared_ptr<const detail::SourceText> read_text(std::string_view bytes, std::string_view name,
+                                                    SourceLocation at) {
+  constexpr std::string_view forbidden{"\n\0", 2};
+  if (name.empty() || name.ends_with('/') || name.find_first_of(forbidden) != std::string::npos) {
+    throw ArgumentError{"a source or a header needs a file's name, with no line break or NUL", at};
+  }
+  return detail::SourceText::read(detail::decode_text(bytes, name, at));
+}
+
+}  // namespace
+
+Program::Program(std::string_view source, std::string_view name, SourceLocation at)
+    : data_{std::make_shared<ProgramData>(ProgramData{
+          std::string{name}, platform::parent_path(name), read_text(source, name, at), {}})} {}
+
+Program Program::from_file(std::string_view path, SourceLocation at) {
+  std::string why_not;
+  const auto bytes = platform::read_file(std::string{path}, why_not);
+  if (!bytes) throw ArgumentError{fmt::format("cannot read {}: {}", path, why_not), at};
+  Program program{*bytes, path, at};
+  ProgramData data = *program.data_;
+  data.folder = platform::join_path(platform::current_folder(), data.folder);
+  program.data_ = std::make_shared<ProgramData>(std::move(data));
+  return program;
+}
+
+Program& Program::add_header(std::string_view name, std::string_view text, SourceLocation at) {
+  auto header = read_text(text, name, at);
+  ProgramData data = *data_;
+  data.headers.insert_or_assign(std::string{name}, std::move(header));
+  data_ = std::make_shared<ProgramData>(std::move(data));
+  return *this;
+}
+
+const std::string& Program::name() const noexcept { return data_->name; }
+const std::string& Program::source() const noexcept { return data_->source->text; }
+
+Binary Program::compile(const CompileOptions& options, SourceLocation at) const {
+  detail::Compilation compilation{*this, options, at};
+  if (auto found = compilation.cached()) return std::move(*found);
+  const detail::Cancellation never;
+  return compilation.run({.cancellation = never});
+}
+
+}  // namespace cujit

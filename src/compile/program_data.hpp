@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "compile/scan/source_text.hpp"
+
+namespace cujit::detail {
+
+/// Everything in a `Program`. Its texts are hashed and scanned once, when they are given.
+struct ProgramData {
+  std::string name;
+  std::string folder;  ///< Where its quoted includes are looked for; empty for the current folder.
+  std::shared_ptr<const SourceText> source;
+  std::map<std::string, std::shared_ptr<const SourceText>, std::less<>> headers;
+};
+
+}  // namespace cujit::detail

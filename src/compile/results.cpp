@@ -1,0 +1,129 @@
+#include "compile/results.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cujit/compile_error.hpp>
+
+#include "compile/signature.hpp"
+#include "compile/signature_probe.hpp"
+#include "compile/spelling.hpp"
+#include "compile/standard_headers.hpp"
+
+namespace cujit::detail {
+namespace {
+
+constexpr auto npos = std::string::npos;
+
+/// "f(float*, int)" picks an overload, which C++ writes as a cast.
+std::string kernel_expression(std::string_view name) {
+  name = trim(name);
+  int depth = 0;
+  for (std::size_t i = name.size(); name.ends_with(')') && !name.starts_with('(') && i-- > 0;) {
+    if (name[i] == ')') ++depth;
+    if (name[i] == '(' && --depth == 0) {
+      if (name.starts_with("static_cast<")) break;
+      return fmt::format("static_cast<void (*){}>({})", name.substr(i), name.substr(0, i));
+    }
+  }
+  return std::string{name};
+}
+
+std::string hint(const NvrtcResult& result, bool has_toolkit_headers) {
+  if (const auto header = missing_header(result)) {
+    if (is_host_header(*header)) {
+      return fmt::format(
+          "\n<{}> is a host header: device code cannot use it. Put it under #ifndef "
+          "__CUDACC_RTC__, or look for a counterpart under <cuda/std/...>.",
+          *header);
+    }
+    return has_toolkit_headers
+               ? "\nAdd its folder to CompileOptions::include_dirs, or pass it to add_header."
+               : "\nNo CUDA headers were found beside NVRTC. If it is one of them, set CUDA_PATH "
+                 "to "
+                 "a toolkit of NVRTC's version.";
+  }
+  if (result.log.find("__nv_name_map") == npos) return {};
+  return "\nErrors in __nv_name_map are about the kernels and variables that were asked for. Write "
+         "each name with its namespace and template arguments, and an overload as \"f(float*, "
+         "int)\".";
+}
+
+}  // namespace
+
+std::vector<std::string> name_expressions(const CompileOptions& options, bool with_probes) {
+  std::vector<std::string> expressions;
+  expressions.reserve(2 * options.kernels.size() + options.variables.size());
+  for (const std::string& name : options.kernels) expressions.push_back(kernel_expression(name));
+  for (const std::string& name : options.variables) {
+    expressions.push_back(trim(name).starts_with('&') ? name : '&' + name);
+  }
+  for (std::size_t i = 0; with_probes && i < options.kernels.size(); ++i) {
+    expressions.push_back(probe_expression(expressions[i]));
+  }
+  return expressions;
+}
+
+BinaryData to_binary_data(NvrtcResult result, const CompileOptions& options) {
+  BinaryData data{.arch = result.arch,
+                  .ptx = std::move(result.ptx),
+                  .cubin = std::move(result.cubin),
+                  .lto_ir = std::move(result.lto_ir),
+                  .optix_ir = std::move(result.optix_ir),
+                  .log = std::move(result.log)};
+  data.kernels = describe_ptx(data.ptx);
+  for (const auto* names : {&options.kernels, &options.variables}) {
+    for (const std::string& name : *names) {
+      data.names.push_back({name, result.lowered.at(data.names.size())});
+    }
+  }
+
+  const std::size_t first_probe = data.names.size();
+  for (std::size_t i = 0; i < options.kernels.size(); ++i) {
+    const std::string& lowered = result.lowered[i];
+    auto kernel = std::find_if(data.kernels.begin(), data.kernels.end(),
+                               [&](const KernelInfo& k) { return k.lowered_name == lowered; });
+    if (kernel == data.kernels.end()) {
+      if (!data.ptx.empty()) continue;  // Declared, but defined elsewhere.
+      kernel = data.kernels.insert(kernel, describe_symbol(lowered));
+    }
+    if (kernel->name == lowered) kernel->name = usual_spelling(options.kernels[i]);
+    if (first_probe + i >= result.lowered.size()) continue;
+    if (auto exact = read_probe(result.lowered[first_probe + i])) {
+      kernel->parameters = std::move(*exact);
+    }
+  }
+
+  for (std::string& lowered : ptx_variables(data.ptx)) {
+    if (std::none_of(data.names.begin(), data.names.end(),
+                     [&](const SymbolName& name) { return name.lowered == lowered; })) {
+      data.names.push_back({source_name(lowered), std::move(lowered)});
+    }
+  }
+  return data;
+}
+
+std::optional<std::string> missing_header(const NvrtcResult& result) {
+  constexpr std::string_view phrase = " open source file \"";  // After "cannot" or "could not".
+  const std::size_t found = result.log.rfind(phrase);
+  if (result.status != NVRTC_ERROR_COMPILATION || found == npos) return std::nullopt;
+  const std::size_t begin = found + phrase.size();
+  return result.log.substr(begin, result.log.find('"', begin) - begin);
+}
+
+void throw_failure(const NvrtcResult& result, const std::string& program_name,
+                   bool has_toolkit_headers, SourceLocation at) {
+  if (result.status != NVRTC_ERROR_COMPILATION) {
+    throw NvrtcError{result.status, std::string{trim(result.failure)}, at};
+  }
+  std::string log = result.log;
+  for (std::size_t found = 0; (found = log.find(virtual_folder, found)) != npos;) {
+    log.erase(found, virtual_folder.size());
+  }
+  const std::string message = fmt::format("{} does not compile:\n{}{}", program_name, trim(log),
+                                          hint(result, has_toolkit_headers));
+  throw CompileError{message, std::move(log), at};
+}
+
+}  // namespace cujit::detail

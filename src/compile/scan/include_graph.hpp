@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compile/flags.hpp"
+#include "compile/program_data.hpp"
+
+namespace cujit::detail {
+
+/// An index into `IncludeGraph::files`, or one of the two values below.
+using FileIndex = int;
+inline constexpr FileIndex absent = -1;
+inline constexpr FileIndex left_to_nvrtc = -2;  ///< A toolkit header that was not read.
+
+struct SourceFile {
+  enum class Origin : std::uint8_t { command_line, program, memory, disk, standard, toolkit };
+
+  Origin origin;
+  std::string path;  ///< What diagnostics call it.
+  std::shared_ptr<const SourceText> source;
+  std::vector<FileIndex> targets{};   ///< Of each of the source's references.
+  std::vector<FileIndex> computed{};  ///< What its macros may include or probe.
+  std::size_t next_folder = 0;        ///< Where its `#include_next` starts to look.
+};
+
+/// Every file that a compile could read, under any branch of any conditional.
+struct IncludeGraph {
+  /// The command line's defines and pre-includes, as source text, and the program's source.
+  static constexpr FileIndex command_line = 0;
+  static constexpr FileIndex program = 1;
+
+  const SourceFile& operator[](FileIndex index) const {
+    return files[static_cast<std::size_t>(index)];
+  }
+
+  /// Covers the contents and how they refer to each other, but no path.
+  Digest digest() const;
+
+  /// How many of the files are the user's.
+  std::size_t user_files() const;
+
+  std::vector<SourceFile> files;
+  /// The names that reach NVRTC as they were spelled, since a macro made them.
+  std::map<std::string, FileIndex> aliases;
+  bool has_toolkit_files = false;  ///< If so, none is `left_to_nvrtc`.
+  bool needs_disk = false;         ///< A macro-made name means different files in different places.
+  bool knows_includes = true;      ///< False if a macro may name a header that is not here.
+  bool is_certain = true;          ///< False if NVRTC could go astray from here without an error.
+  bool uses_time = false;
+  bool uses_file_name = false;
+};
+
+enum class Depth : std::uint8_t {
+  users_files,  ///< The toolkit's are read too if the user has a header that could shadow one.
+  all_files,
+};
+
+/// Reads the program's headers. Looks where NVRTC would: among those in memory, beside the
+/// includer, and in the include folders; then among the standard headers and in the toolkit.
+IncludeGraph scan_includes(const ProgramData& program, const Flags& flags,
+                           const std::vector<std::string>& toolkit_dirs, Depth depth);
+
+}  // namespace cujit::detail

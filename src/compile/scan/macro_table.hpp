@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "compile/scan/source_text.hpp"
+
+namespace cujit::detail {
+
+/// The headers that some macro text could name.
+struct NamedHeaders {
+  std::vector<HeaderName> headers;
+  /// False if there may be others: the text depends on macros that only the compiler knows, or has
+  /// too many readings.
+  bool is_complete = true;
+};
+
+/// Every definition that a program gives to each macro. Which one is in force at a given line is
+/// not known, so text is expanded under every choice of them.
+class MacroTable {
+ public:
+  using Definitions = std::unordered_map<std::string_view, std::vector<const Macro*>>;
+
+  /// The source must outlive the table.
+  void add(const SourceText& source);
+
+  /// For what follows an `#include`.
+  NamedHeaders included_by(std::string_view text) const;
+
+  /// For one of `SourceText::conditions`: what it could ask `__has_include` about.
+  NamedHeaders probed_by(std::string_view text);
+
+ private:
+  void find_probing_macros();
+
+  Definitions definitions_;
+  std::unordered_set<std::string_view> probing_;  // Macros that can expand to `__has_include`.
+};
+
+}  // namespace cujit::detail

@@ -1,0 +1,169 @@
+#include "compile/scan/source_text.hpp"
+
+#include <span>
+
+#include "compile/scan/lexer.hpp"
+
+namespace cujit::detail {
+namespace {
+
+using Kind = Token::Kind;
+using Line = std::span<const Token>;
+
+bool is_include(std::string_view word) { return word == "include" || word == "include_next"; }
+bool is_probe(std::string_view word) {
+  return word == "__has_include" || word == "__has_include_next";
+}
+
+std::string join(Line tokens) {
+  std::string text;
+  for (const Token& token : tokens) {
+    if (token.follows_space && !text.empty()) text += ' ';
+    text += token.text;
+  }
+  return text;
+}
+
+/// How many tokens the identifier at the front and its arguments, if any, take up.
+std::size_t call_size(Line tokens) {
+  if (tokens.size() < 2 || tokens[1].text != "(") return 1;
+  int depth = 0;
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    if (tokens[i].text == "(") ++depth;
+    if (tokens[i].text == ")" && --depth == 0) return i + 1;
+  }
+  return tokens.size();
+}
+
+class DirectiveReader {
+ public:
+  explicit DirectiveReader(SourceText& source) : source_{source}, lexer_{source.text} {}
+
+  void run() {
+    bool starts_line = true;
+    for (Token token = next(); token.kind != Kind::end; token = next()) {
+      if (starts_line && token.text == "#") {
+        read_directive();
+        continue;
+      }
+      starts_line = token.kind == Kind::line_end;
+      in_prefix_ = in_prefix_ && starts_line;
+    }
+  }
+
+ private:
+  Token next(bool header_name_may_follow = false) {
+    Token token = lexer_.next(header_name_may_follow);
+    if (const std::string& word = token.text; word.starts_with("__")) {
+      source_.uses_time |= word == "__DATE__" || word == "__TIME__" || word == "__TIMESTAMP__";
+      source_.uses_file_name |= word.find("FILE") != std::string::npos;
+    }
+    return token;
+  }
+
+  bool header_name_may_follow() const {
+    const std::size_t size = line_.size();
+    return (size == 1 && is_include(line_[0].text)) ||
+           (size > 2 && line_[0].text != "define" && is_probe(line_[size - 2].text));
+  }
+
+  void read_directive() {
+    line_.clear();
+    Token token = next();
+    for (; token.kind != Kind::end && token.kind != Kind::line_end;
+         token = next(header_name_may_follow())) {
+      line_.push_back(std::move(token));
+    }
+    if (line_.empty()) return;
+
+    const std::string& keyword = line_[0].text;
+    const Line rest = Line{line_}.subspan(1);
+    if (is_include(keyword) && !rest.empty() && !add_reference(line_[0], rest[0])) {
+      source_.computed_includes.push_back(join(rest));
+    }
+    if (keyword == "if" || keyword == "elif") read_condition(rest);
+    if (keyword == "define" && !rest.empty()) read_macro(rest);
+
+    if (keyword.starts_with("if")) ++depth_;
+    if (keyword == "endif") --depth_;
+    in_prefix_ = in_prefix_ && keyword != "line" && line_[0].kind == Kind::identifier;
+    for (; in_prefix_ && depth_ == 0 && unclosed_ < source_.references.size(); ++unclosed_) {
+      Reference& reference = source_.references[unclosed_];
+      if (!reference.is_probe) reference.prefix_end = token.end;
+    }
+  }
+
+  bool add_reference(const Token& keyword, const Token& operand) {
+    auto header = HeaderName::parse(operand.text);
+    if (!header) return false;
+    source_.references.push_back({.header = std::move(*header),
+                                  .is_probe = is_probe(keyword.text),
+                                  .is_next = keyword.text.ends_with("_next"),
+                                  .begin = keyword.begin,
+                                  .end = operand.end});
+    return true;
+  }
+
+  void read_condition(Line tokens) {
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      if (tokens[i].kind != Kind::identifier) continue;
+      const Line call = tokens.subspan(i, call_size(tokens.subspan(i)));
+      if (tokens[i].text == "defined") {
+        i += call.size() > 1 ? call.size() - 1 : 1;
+      } else if (!is_probe(call[0].text) || call.size() != 4 || !add_reference(call[0], call[2])) {
+        source_.conditions.push_back(join(call));
+      }
+    }
+  }
+
+  void read_macro(Line tokens) {
+    Macro macro{.name = tokens[0].text};
+    macro.is_function = tokens.size() > 1 && tokens[1].text == "(" && !tokens[1].follows_space;
+    const std::size_t head = macro.is_function ? call_size(tokens) : 1;
+    for (std::size_t i = 2; i < head; ++i) {
+      if (tokens[i].kind == Kind::identifier) macro.parameters.push_back(tokens[i].text);
+      const std::string& before = tokens[i - 1].text;
+      if (tokens[i].text == "." && (before == "(" || before == ",")) {
+        macro.parameters.emplace_back("__VA_ARGS__");
+      }
+    }
+    macro.body = join(tokens.subspan(head));
+    source_.macros.push_back(std::move(macro));
+  }
+
+  SourceText& source_;
+  Lexer lexer_;
+  std::vector<Token> line_;
+  int depth_ = 0;
+  bool in_prefix_ = true;
+  std::size_t unclosed_ = 0;  // The first reference whose conditional is still open.
+};
+
+}  // namespace
+
+std::optional<HeaderName> HeaderName::parse(std::string_view text) {
+  const bool is_angled = text.starts_with('<') && text.ends_with('>');
+  const bool is_quoted = text.starts_with('"') && text.ends_with('"');
+  if (text.size() < 3 || !(is_angled || is_quoted)) return std::nullopt;
+  return HeaderName{std::string{text.substr(1, text.size() - 2)}, is_angled};
+}
+
+std::shared_ptr<const SourceText> SourceText::read(std::string text) {
+  auto source = std::make_shared<SourceText>();
+  source->text = std::move(text);
+  source->digest = digest_of_bytes(source->text);
+  DirectiveReader{*source}.run();
+  return source;
+}
+
+bool SourceText::mentions(std::string_view identifier, std::size_t size) const {
+  const std::string_view part = std::string_view{text}.substr(0, size);
+  if (part.find(identifier) == std::string_view::npos) return false;
+  Lexer lexer{part};
+  for (Token token = lexer.next(); token.kind != Kind::end; token = lexer.next()) {
+    if (token.text == identifier) return true;
+  }
+  return false;
+}
+
+}  // namespace cujit::detail

@@ -1,0 +1,133 @@
+#include "compile/spelling.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include <cujit/type_name.hpp>
+
+namespace cujit::detail {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+constexpr std::string_view noise[] = {
+    "(anonymous namespace)::", "{anonymous}::", "`anonymous namespace'::", "__cxx11::", "__1::"};
+constexpr std::string_view dropped_words[] = {"struct",     "class",        "union",    "enum",
+                                              "__restrict", "__restrict__", "restrict", "__ptr64"};
+constexpr std::string_view integer_words[] = {"signed", "unsigned", "short",   "long",
+                                              "int",    "char",     "__int64", "__int128"};
+
+bool is_among(std::string_view word, std::span<const std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+Words split_words(std::string_view text) {
+  Words words;
+  for (text = trim(text); !text.empty(); text = trim(text)) {
+    const auto* skipped = std::find_if(std::begin(noise), std::end(noise),
+                                       [&](std::string_view n) { return text.starts_with(n); });
+    if (skipped != std::end(noise)) {
+      text.remove_prefix(skipped->size());
+      continue;
+    }
+    std::size_t size = 0;
+    while (size < text.size() && is_word_character(text[size])) ++size;
+    if (size == 0) size = text.starts_with("::") ? 2 : 1;
+    if (!is_among(text.substr(0, size), dropped_words)) words.push_back(text.substr(0, size));
+    text.remove_prefix(size);
+  }
+  return words;
+}
+
+void append_integer_type(std::span<const std::string_view> run, Words& words) {
+  if (is_among("unsigned", run)) {
+    words.emplace_back("unsigned");
+  } else if (is_among("signed", run) && is_among("char", run)) {
+    words.emplace_back("signed");
+  }
+  const std::size_t before = words.size();
+  for (const std::string_view word : run) {
+    if (word == "__int64") {
+      words.insert(words.end(), 2, "long");
+    } else if (word != "int" && !word.ends_with("signed")) {
+      words.push_back(word);
+    }
+  }
+  if (words.size() == before) words.emplace_back("int");
+}
+
+Words reorder(const Words& given) {
+  Words words;
+  std::vector<std::size_t> type_starts{0};  // One for each open bracket.
+  for (auto next = given.begin(); next != given.end();) {
+    const auto run_end = std::find_if(
+        next, given.end(), [](std::string_view word) { return !is_among(word, integer_words); });
+    if (run_end != next) {
+      append_integer_type({next, run_end}, words);
+      next = run_end;
+      continue;
+    }
+    const std::string_view word = *next++;
+    const bool at_start = words.size() == type_starts.back();
+    if (word == "::" && at_start) continue;
+    if ((word == "const" || word == "volatile") && !at_start && words.back() != "*") {
+      auto place = words.begin() + static_cast<std::ptrdiff_t>(type_starts.back());
+      words.insert(*place == "const" ? place + 1 : place, word);
+      continue;
+    }
+    words.push_back(word);
+    if (word == "<" || word == "(") type_starts.push_back(words.size());
+    if (word == ",") type_starts.back() = words.size();
+    if ((word == ">" || word == ")") && type_starts.size() > 1) type_starts.pop_back();
+  }
+  return words;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n\f\v";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string usual_spelling(std::string_view text) {
+  std::string result;
+  for (const std::string_view word : reorder(split_words(text))) {
+    if (!result.empty()) {
+      const char last = result.back();
+      const bool joins = is_word_character(word[0]) && (is_word_character(last) || last == '*');
+      if (joins || last == ',') result += ' ';
+    }
+    result += word;
+  }
+  return result;
+}
+
+std::vector<std::string_view> split_list(std::string_view list) {
+  std::vector<std::string_view> items;
+  if (trim(list).empty()) return items;
+  std::size_t begin = 0;
+  int depth = 0;
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    const char c = list[i];
+    if (c == '<' || c == '(' || c == '[' || c == '{') ++depth;
+    if (c == '>' || c == ')' || c == ']' || c == '}') --depth;
+    if (c == ',' && depth == 0) {
+      items.push_back(trim(list.substr(begin, i - begin)));
+      begin = i + 1;
+    }
+  }
+  items.push_back(trim(list.substr(begin)));
+  return items;
+}
+
+std::string type_in_signature(std::string_view signature, std::string_view for_double) {
+  constexpr std::string_view sample = "double";
+  const std::size_t before = for_double.find(sample);
+  signature.remove_prefix(before);
+  signature.remove_suffix(for_double.size() - before - sample.size());
+  return usual_spelling(signature);
+}
+
+}  // namespace cujit::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <cujit/config.hpp>
+
+/// Where NVIDIA's toolkits, conda and pip put things.
+namespace cujit::detail {
+
+/// The folders that may hold a component's library, best first; many do not exist. `component` is
+/// its folder in the CUDA 12 wheels, such as "cuda_nvrtc".
+std::vector<std::string> toolkit_library_folders(const Config& config,
+                                                 const std::string& component);
+
+/// The header folders that belong with the NVRTC at `library`, whose major version is `major` (0 if
+/// unknown). Failing that, those of the configured toolkit, if it has the same major version.
+std::vector<std::string> toolkit_include_folders(const Config& config, const std::string& library,
+                                                 int major);
+
+/// A hash that changes when these headers are replaced by another release.
+std::string toolkit_identity(const std::vector<std::string>& include_folders);
+
+}  // namespace cujit::detail
