@@ -15,13 +15,17 @@ void add_with_carry(Lanes& lanes, const Instruction& instruction) {
   const LaneMask carry_in = (instruction.mode & reads_carry) != 0 ? lanes.carry : initial;
   const Source<C> a{lanes, instruction.operands[1]};
   const Source<C> b{lanes, instruction.operands[2]};
-  LaneMask carry_out = 0;
-  write_active(lanes, instruction.operands[0], [&](unsigned lane) {
-    const U128 sum = U128{a[lane]} + (subtract ? ~b[lane] : b[lane]) + (carry_in >> lane & 1U);
-    carry_out |= static_cast<LaneMask>(sum >> width<C>) << lane;
-    return static_cast<C>(sum);
+  const C flip = subtract ? ~C{0} : 0;
+  if ((instruction.mode & writes_carry) != 0) {
+    const LaneMask generates =
+        lanes_where([=](unsigned lane) { return ~a[lane] < (b[lane] ^ flip); });
+    const LaneMask passes =
+        lanes_where([=](unsigned lane) { return ~a[lane] == (b[lane] ^ flip); });
+    lanes.set_carry(generates | (passes & carry_in));
+  }
+  write_row(lanes, instruction.operands[0], [=](unsigned lane) {
+    return a[lane] + (b[lane] ^ flip) + C{(carry_in & lane_bit[lane]) != 0};
   });
-  if ((instruction.mode & writes_carry) != 0) lanes.set_carry(carry_out);
 }
 
 }  // namespace
@@ -42,7 +46,7 @@ void decode_carry(Decoder& decoder, Op op, Type type, bool carry_in) {
     a = product;
     b = decoder.source(3, type);
   }
-  decoder.emit(size_of(type) == 8 ? add_with_carry<U64> : add_with_carry<U32>,
+  decoder.emit(by_cell(type, []<class C>(C) { return vectorized<add_with_carry<C>>(); }),
                {decoder.destination(0, type), a, b}, mode);
 }
 

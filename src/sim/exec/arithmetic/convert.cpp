@@ -8,11 +8,6 @@
 namespace cujit::sim::arithmetic {
 namespace {
 
-template <class To, class From>
-To cast(From value) {
-  return static_cast<To>(value);
-}
-
 enum : U32 { bits_mask = 0xff, signed_result = 0x100 };
 
 U32 range_of(unsigned bits, bool is_signed) { return bits | (is_signed ? signed_result : 0U); }
@@ -100,15 +95,21 @@ void decode_integer_to_float(Decoder& decoder, Type to, Type from) {
   const FloatMode mode{.format = element_format(decoder, to),
                        .rounding = *rounding,
                        .saturate = decoder.accept("sat")};
-  if (size_of(to) == 2 || mode.rounding != Rounding::nearest || mode.saturate) {
+  // An integer that a float cannot hold is infinite as an f16 anyway.
+  const bool rounds_twice = to == Type::bf16 && size_of(from) == 8;
+  if (rounds_twice || mode.rounding != Rounding::nearest || mode.saturate) {
     return emit_from_extended(decoder, to, from, mode.bits(), []<class C, class From>(C, From) {
       return slow<soft_from_integer<C, From>>();
     });
   }
   const Handler handler = by_any_integer(decoder, from, [&]<class From>(From) {
-    return to == Type::f32 ? fast<cast<float, From>>() : fast<cast<double, From>>();
+    return to == Type::f32 || to == Type::f16 ? fast<cast<float, From>>()
+                                              : fast<cast<double, From>>();
   });
-  emit_as_written(decoder, handler, {to, from});
+  if (size_of(to) > 2) return emit_as_written(decoder, handler, {to, from});
+  const Slot wide = emit_temporary(decoder, handler, decoder.source(1, from));
+  decoder.emit(to == Type::f16 ? fast<narrow<FormatId::f16>>() : fast<narrow<FormatId::bf16>>(),
+               {decoder.destination(0, to), wide});
 }
 
 void decode_float_to_integer(Decoder& decoder, Type to, Type from) {

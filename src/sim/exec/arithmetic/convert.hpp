@@ -4,6 +4,11 @@
 
 namespace cujit::sim::arithmetic {
 
+template <class To, class From>
+To cast(From value) {
+  return static_cast<To>(value);
+}
+
 /// Takes `.rni`, `.rzi`, `.rmi` or `.rpi`.
 std::optional<Rounding> accept_whole_rounding(Decoder& decoder);
 

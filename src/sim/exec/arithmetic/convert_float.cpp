@@ -23,7 +23,7 @@ Handler whole_number_handler(bool is_double) {
 }
 
 // clang-format off
-template <class To, class From> To cast(From value) { return static_cast<To>(value); }
+
 template <FormatId Id> U32 to_half(float a) { return narrow<Id>(a); }
 template <FormatId Id> U32 to_halves(float a, float b) { return narrow<Id>(a) << 16U | narrow<Id>(b); }
 float from_f16(U32 bits) { return with_gpu_nan(widen<FormatId::f16>(bits)); }
@@ -118,6 +118,7 @@ bool is_plain(FloatMode mode) {
 
 Handler scalar_handler(FloatMode mode, Type to, Type from) {
   using enum FormatId;
+  if (mode.saturate && mode.source == f32 && mode.format == f32) return fast<saturated>();
   if (is_plain(mode) && mode.source == f32) {
     if (mode.format == f16) return fast<to_half<f16>>();
     if (mode.format == bf16) return fast<to_half<bf16>>();
@@ -178,7 +179,7 @@ void decode_float_to_float(Decoder& decoder, Type to, Type from) {
   accept_result_modifiers(decoder, mode, size_of(to) < size_of(from));
   mode.saturate = decoder.accept("sat");
   const bool flush = (to == Type::f32 || from == Type::f32) && decoder.accept("ftz");
-  mode.flush = flush && from != Type::f32;
+  mode.flush = flush && from != Type::f32 && from != Type::f16;
 
   Slot value = decoder.source(1, from);
   // The hardware ignores .ftz on the way to f16.

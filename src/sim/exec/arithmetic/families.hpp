@@ -92,12 +92,6 @@ Handler by_cell(Type type, Pick pick) {
   return size_of(type) == 8 ? pick(U64{}) : pick(U32{});
 }
 
-/// The `bits` bits at `position`, extended.
-constexpr S64 field(U32 word, unsigned position, unsigned bits, bool is_signed) {
-  const U64 top = U64{word} >> position << (64 - bits);
-  return is_signed ? static_cast<S64>(top) >> (64 - bits) : static_cast<S64>(top >> (64 - bits));
-}
-
 /// `value`, clamped to the range of an integer of `bits` bits.
 constexpr S128 saturate(S128 value, unsigned bits, bool is_signed) {
   const S128 high = (S128{1} << (is_signed ? bits - 1 : bits)) - 1;
@@ -109,6 +103,13 @@ constexpr S128 saturate(S128 value, unsigned bits, bool is_signed) {
 template <class T>
 constexpr T low_bits(unsigned count) {
   return count >= width<T> ? static_cast<T>(~T{0}) : static_cast<T>((T{1} << count) - 1);
+}
+
+/// The `bits` bits at `position`, extended to the signed type T.
+template <class T>
+constexpr T field(U32 word, unsigned position, unsigned bits, bool is_signed) {
+  const U32 sign = U32{is_signed} << (bits - 1);
+  return static_cast<T>((word >> position & low_bits<U32>(bits)) ^ sign) - static_cast<T>(sign);
 }
 
 }  // namespace cujit::sim::arithmetic

@@ -1,5 +1,5 @@
-// Correctly rounded floating-point arithmetic. The host computes what rounds to nearest; the other
-// roundings, and the rarer modifiers, go through soft_float.
+// Correctly rounded floating-point arithmetic. The host computes the common forms, and soft_float
+// the rest.
 
 #include <array>
 
@@ -12,15 +12,6 @@ namespace {
 constexpr unsigned source_count(Op op) {
   if (op == Op::mad) return 3;
   return op == Op::rcp || op == Op::sqrt || op == Op::abs || op == Op::neg ? 1 : 2;
-}
-
-/// Orders -0 below +0, and prefers a number to a NaN.
-template <Op op, class T>
-T extremum(T a, T b) {
-  const Cell<T> equal = op == Op::min ? to_cell(a) | to_cell(b) : to_cell(a) & to_cell(b);
-  const T unequal = (op == Op::min ? b < a : a < b) ? b : a;
-  const T ordered = a == b ? from_bits<T>(equal) : unequal;
-  return std::isnan(a) ? b : ordered;
 }
 
 /// Operands past the operation's count repeat the first.
@@ -45,10 +36,7 @@ float on_host_flushed(float a, float b, float c) {
   c = flushed(c);
   const float result = flushed(on_host<op>(a, b, c));
   if constexpr (op == Op::mul || op == Op::mad || op == Op::div) {
-    // The GPU rounds to full precision before it flushes, which doubling lets the host do too.
-    const bool tiny =
-        std::abs(on_host<op>(2 * a, b, 2 * c)) < 2 * std::numeric_limits<float>::min();
-    return tiny ? std::copysign(0.0F, result) : result;
+    return flush_result(result, on_host<op>(2 * a, b, 2 * c));
   }
   return result;
 }
@@ -123,16 +111,19 @@ C soft(C a, C b, C c, Mode bits) {
   return static_cast<C>(result);
 }
 
-Handler choose_handler(FloatMode mode, Type type) {
-  Handler handler = nullptr;
-  if (mode.rounding == Rounding::nearest && !mode.saturate && !mode.relu && !mode.keep_nan &&
-      !mode.magnitude) {
-    if (type == Type::f32 || type == Type::f64) {
-      handler = host_handler(mode);
-    } else if (type != Type::f32x2 && !mode.flush) {
-      handler = plain_half_handler(mode);
-    }
+/// Null if only soft_float can do it.
+Handler fast_handler(FloatMode mode, Type type) {
+  if (mode.saturate || mode.relu || mode.keep_nan || mode.magnitude || type == Type::f32x2) {
+    return nullptr;
   }
+  if (mode.rounding != Rounding::nearest)
+    return type == Type::f32 ? directed_handler(mode) : nullptr;
+  if (type == Type::f32 || type == Type::f64) return host_handler(mode);
+  return mode.flush ? nullptr : plain_half_handler(mode);
+}
+
+Handler choose_handler(FloatMode mode, Type type) {
+  const Handler handler = fast_handler(mode, type);
   return handler != nullptr ? handler : by_cell(type, []<class C>(C) { return slow<soft<C>>(); });
 }
 
@@ -161,7 +152,9 @@ FloatMode accept_modifiers(Decoder& decoder, Op op, Type type) {
 }  // namespace
 
 void decode_float(Decoder& decoder, Op op, Type type) {
-  const FloatMode mode = accept_modifiers(decoder, op, type);
+  FloatMode mode = accept_modifiers(decoder, op, type);
+  const bool saturate_after = type == Type::f32 && mode.saturate;
+  if (saturate_after) mode.saturate = false;
   const Handler handler = choose_handler(mode, type);
   const unsigned count = source_count(op);
   // In `add.f32.f16` and `fma.rn.f32.bf16`, all but the last source have the second type.
@@ -187,6 +180,7 @@ void decode_float(Decoder& decoder, Op op, Type type) {
     operands[2] = decoder.source(3, type);
   }
   decoder.emit(handler, operands, mode.bits());
+  if (saturate_after) decoder.emit(fast<saturated>(), {operands[0], operands[0]});
 }
 
 }  // namespace cujit::sim::arithmetic

@@ -5,17 +5,6 @@
 namespace cujit::sim::arithmetic {
 namespace {
 
-/// a + b rounded to odd, so that rounding it again gives what rounding once would.
-template <class T>
-T sum_to_odd(T a, T b) {
-  using C = Cell<T>;
-  const T sum = a + b;
-  const T b_part = sum - a;
-  const T error = (a - (sum - b_part)) + (b - b_part);
-  const C toward_zero = (to_cell(error) ^ to_cell(sum)) >> (width<T> - 1);
-  return std::abs(error) > 0 ? from_bits<T>((to_cell(sum) - toward_zero) | 1U) : sum;
-}
-
 template <FormatId Id, Op op>
 U32 compute(U32 a, U32 b, U32 c) {
   const Roomy<Id> x = widen<Id>(a);
@@ -24,6 +13,9 @@ U32 compute(U32 a, U32 b, U32 c) {
   if constexpr (op == Op::add) return narrow<Id>(x + y);
   if constexpr (op == Op::sub) return narrow<Id>(x - y);
   if constexpr (op == Op::mul) return narrow<Id>(x * y);
+  if constexpr (op == Op::abs) return narrow<Id>(std::abs(x));
+  if constexpr (op == Op::neg) return narrow<Id>(-x);
+  if constexpr (op == Op::min || op == Op::max) return narrow<Id>(extremum<op>(x, y));
   return narrow<Id>(sum_to_odd<Roomy<Id>>(x * y, widen<Id>(c)));
 }
 
@@ -43,8 +35,11 @@ Handler handler_for(FloatMode mode) {
     case Op::add: return handler_for<Id, Op::add>(mode.packed);
     case Op::sub: return handler_for<Id, Op::sub>(mode.packed);
     case Op::mul: return handler_for<Id, Op::mul>(mode.packed);
-    case Op::mad: return handler_for<Id, Op::mad>(mode.packed);
-    default: return nullptr;
+    case Op::abs: return handler_for<Id, Op::abs>(mode.packed);
+    case Op::neg: return handler_for<Id, Op::neg>(mode.packed);
+    case Op::min: return handler_for<Id, Op::min>(mode.packed);
+    case Op::max: return handler_for<Id, Op::max>(mode.packed);
+    default: return handler_for<Id, Op::mad>(mode.packed);
   }
 }
 

@@ -41,6 +41,39 @@ inline float flushed(float value) {
 /// What `.ftz` does to an operand that is not computed with.
 inline float flush_operand(float value) { return with_gpu_nan(flushed(value)); }
 
+/// What `.ftz` does to a result. The GPU rounds to full precision before it flushes, so the test is
+/// on `doubled`, the same computation scaled by two.
+inline float flush_result(float result, float doubled) {
+  const bool tiny = std::abs(doubled) < 2 * std::numeric_limits<float>::min();
+  return tiny ? std::copysign(0.0F, result) : result;
+}
+
+/// What `.sat` does.
+inline float saturated(float value) {
+  const float positive = value > 0 ? value : 0;
+  return positive < 1 ? positive : 1;
+}
+
+/// Orders -0 below +0, and prefers a number to a NaN.
+template <Op op, class T>
+T extremum(T a, T b) {
+  const Cell<T> equal = op == Op::min ? to_cell(a) | to_cell(b) : to_cell(a) & to_cell(b);
+  const T unequal = (op == Op::min ? b < a : a < b) ? b : a;
+  const T ordered = a == b ? from_bits<T>(equal) : unequal;
+  return std::isnan(a) ? b : ordered;
+}
+
+/// a + b rounded to odd, so that rounding it again gives what rounding once would.
+template <class T>
+T sum_to_odd(T a, T b) {
+  using C = Cell<T>;
+  const T sum = a + b;
+  const T b_part = sum - a;
+  const T error = (a - (sum - b_part)) + (b - b_part);
+  const C toward_zero = (to_cell(error) ^ to_cell(sum)) >> (width<T> - 1);
+  return std::abs(error) > 0 ? from_bits<T>((to_cell(sum) - toward_zero) | 1U) : sum;
+}
+
 /// The low 16 bits as a float. The payload of a NaN is kept.
 template <FormatId Id>
 float widen(U32 bits) {
@@ -84,7 +117,10 @@ U32 narrow(Roomy<Id> value) {
 /// Emits a step that widens element `index` of an f16 or bf16 value, packed or not, to a float.
 Slot emit_widened(Decoder& decoder, Slot source, FormatId format, unsigned index = 0);
 
-/// The handler of a half-precision instruction that has no modifier but `.rn`, or null.
+/// The handler of a half-precision instruction that has no modifier but `.rn`.
 Handler plain_half_handler(FloatMode mode);
+
+/// The handler of an f32 sum or product that does not round to nearest, or null.
+Handler directed_handler(FloatMode mode);
 
 }  // namespace cujit::sim::arithmetic

@@ -70,7 +70,7 @@ enum : U32 { signed_a = 1, signed_b = 2, high = 4 };
 
 U32 multiply24(U32 a, U32 b, Mode mode) {
   const bool is_signed = (mode.bits & signed_a) != 0;
-  const S64 product = field(a, 0, 24, is_signed) * field(b, 0, 24, is_signed);
+  const S64 product = S64{field<S32>(a, 0, 24, is_signed)} * field<S32>(b, 0, 24, is_signed);
   return static_cast<U32>((mode.bits & high) != 0 ? product >> 16 : product);
 }
 
@@ -79,8 +79,8 @@ U32 dot_product(U32 a, U32 b, U32 sum, Mode mode) {
   constexpr unsigned bits = 32 / Count;
   if ((mode.bits & high) != 0) b >>= 16;
   for (unsigned i = 0; i < Count; ++i) {
-    sum += static_cast<U32>(field(a, bits * i, bits, (mode.bits & signed_a) != 0) *
-                            field(b, 8 * i, 8, (mode.bits & signed_b) != 0));
+    sum += static_cast<U32>(field<S32>(a, bits * i, bits, (mode.bits & signed_a) != 0) *
+                            field<S32>(b, 8 * i, 8, (mode.bits & signed_b) != 0));
   }
   return sum;
 }

@@ -1,0 +1,68 @@
+// f32 sums and products that round toward zero or an infinity. libdevice's exp, log and pow use
+// them, so they are computed in the host's doubles rather than by soft_float.
+
+#include "sim/exec/arithmetic/host_float.hpp"
+
+namespace cujit::sim::arithmetic {
+namespace {
+
+/// The rounding, in a form that needs no branch.
+struct Direction {
+  U32 up;
+  U32 down;
+};
+
+float round_toward(double value, Direction direction) {
+  const auto nearest = static_cast<float>(value);
+  const double excess = std::abs(double{nearest}) - std::abs(value);
+  const U32 negative = to_cell(nearest) >> 31U;
+  const U32 outward = (negative & direction.down) | (~negative & direction.up);
+  return from_bits<float>(to_cell(nearest) + (excess < 0 ? outward : 0) -
+                          (excess > 0 ? 1 - outward : 0));
+}
+
+double add(double a, double b, Direction direction) {
+  const double sum = sum_to_odd(a, b);
+  // Rounding down makes a zero negative unless both terms are positive.
+  const U64 sign = (to_cell(a) | to_cell(b)) & U64{direction.down} << 63U;
+  return from_bits<double>(to_cell(sum) | (sum == 0 ? sign : 0));
+}
+
+template <Op op>
+double exact(double a, double b, double c, Direction direction) {
+  if constexpr (op == Op::add) return add(a, b, direction);
+  if constexpr (op == Op::sub) return add(a, -b, direction);
+  if constexpr (op == Op::mul) return a * b;
+  return add(a * b, c, direction);
+}
+
+template <Op op, bool Flush>
+float compute(float a, float b, float c, Mode mode) {
+  const Rounding rounding = FloatMode::of(mode).rounding;
+  const Direction direction{rounding == Rounding::up, rounding == Rounding::down};
+  if constexpr (Flush) {
+    const double value = exact<op>(flushed(a), flushed(b), flushed(c), direction);
+    return with_gpu_nan(
+        flush_result(round_toward(value, direction), round_toward(2 * value, direction)));
+  }
+  return with_gpu_nan(round_toward(exact<op>(a, b, c, direction), direction));
+}
+
+template <Op op>
+Handler handler_for(bool flush) {
+  return flush ? fast<compute<op, true>>() : fast<compute<op, false>>();
+}
+
+}  // namespace
+
+Handler directed_handler(FloatMode mode) {
+  switch (mode.op) {
+    case Op::add: return handler_for<Op::add>(mode.flush);
+    case Op::sub: return handler_for<Op::sub>(mode.flush);
+    case Op::mul: return handler_for<Op::mul>(mode.flush);
+    case Op::mad: return handler_for<Op::mad>(mode.flush);
+    default: return nullptr;
+  }
+}
+
+}  // namespace cujit::sim::arithmetic
