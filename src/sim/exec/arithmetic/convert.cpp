@@ -29,7 +29,7 @@ template <class To, class From>
 Cell<To> truncate(From value) {
   using Limits = std::numeric_limits<To>;
   constexpr auto low = static_cast<From>(Limits::min());
-  constexpr From past_high = 2 * static_cast<From>(Limits::max() / 2 + 1);
+  constexpr auto past_high = static_cast<From>(U128{Limits::max()} + 1);
   // A NaN gives the top bit where either type has 64 bits, and otherwise zero.
   constexpr auto for_nan =
       static_cast<To>(U64{sizeof(To) == 8 || sizeof(From) == 8} << (width<To> - 1));

@@ -70,11 +70,12 @@ constexpr unsigned tf32_padding = 13;
 U32 to_tf32(U32 value, Mode mode) { return soft<U32>(value, mode) << tf32_padding; }
 
 /// The hardware does `.rna` on the bits, which cuts or lowers the payload of a NaN too.
+/// The mode is 1 for `.satfinite`.
 U32 to_tf32_ties_away(U32 value, Mode mode) {
   constexpr U32 unit = 1U << tf32_padding;
   const auto is_finite = [](U32 bits) { return std::isfinite(from_bits<float>(bits)); };
   const U32 rounded = (is_finite(value) ? value + unit / 2 : value) & ~(unit - 1);
-  return FloatMode::of(mode).finite && !is_finite(rounded) ? rounded - unit : rounded;
+  return is_finite(rounded) ? rounded : rounded - mode.bits * unit;
 }
 
 /// A ue8m0 is a power of two from 2^-127 to 2^127, or NaN.
@@ -135,11 +136,10 @@ Handler scalar_handler(FloatMode mode, Type to, Type from) {
 }
 
 void decode_to_tf32(Decoder& decoder) {
-  FloatMode mode{.format = FormatId::tf32, .source = FormatId::f32};
   if (decoder.accept("rna")) {
-    mode.finite = decoder.accept("satfinite");
-    return emit_uniform(decoder, fast<to_tf32_ties_away>(), Type::f32, 1, mode.bits());
+    return emit_uniform(decoder, fast<to_tf32_ties_away>(), Type::f32, 1, decoder.accept("satfinite") ? 1 : 0);
   }
+  FloatMode mode{.format = FormatId::tf32, .source = FormatId::f32};
   accept_result_modifiers(decoder, mode, true);
   emit_uniform(decoder, slow<to_tf32>(), Type::f32, 1, mode.bits());
 }

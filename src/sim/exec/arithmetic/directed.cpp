@@ -37,9 +37,7 @@ double exact(double a, double b, double c, Direction direction) {
 }
 
 template <Op op, bool Flush>
-float compute(float a, float b, float c, Mode mode) {
-  const Rounding rounding = FloatMode::of(mode).rounding;
-  const Direction direction{rounding == Rounding::up, rounding == Rounding::down};
+float compute(float a, float b, float c, Direction direction) {
   if constexpr (Flush) {
     const double value = exact<op>(flushed(a), flushed(b), flushed(c), direction);
     return with_gpu_nan(
@@ -48,9 +46,20 @@ float compute(float a, float b, float c, Mode mode) {
   return with_gpu_nan(round_toward(exact<op>(a, b, c, direction), direction));
 }
 
+template <Op op, bool Flush>
+void run(Lanes& lanes, const Instruction& instruction) {
+  const Rounding rounding = FloatMode::of({instruction.mode}).rounding;
+  const Direction direction{rounding == Rounding::up, rounding == Rounding::down};
+  const Source<float> a{lanes, instruction.operands[1]};
+  const Source<float> b{lanes, instruction.operands[2]};
+  const Source<float> c{lanes, instruction.operands[3]};
+  write_row(lanes, instruction.operands[0],
+            [=](unsigned lane) { return compute<op, Flush>(a[lane], b[lane], c[lane], direction); });
+}
+
 template <Op op>
 Handler handler_for(bool flush) {
-  return flush ? fast<compute<op, true>>() : fast<compute<op, false>>();
+  return flush ? vectorized<run<op, true>>() : vectorized<run<op, false>>();
 }
 
 }  // namespace
