@@ -1,0 +1,45 @@
+#pragma once
+
+#include <type_traits>
+
+#include <cujit/detail/api.hpp>
+#include <cujit/detail/driver_entries.hpp>
+#include <cujit/source_location.hpp>
+
+namespace cujit::detail {
+
+/// The trailing underscores keep cuda.h's macros from renaming the members.
+struct DriverTable {
+#define CUJIT_ENTRY(name, version) PFN_##name##_v##version name##_;
+  CUJIT_DRIVER_ENTRIES(CUJIT_ENTRY)
+#undef CUJIT_ENTRY
+};
+
+/// Opens and initialises the driver on first use. Throws LoadError if there is none, and Error
+/// where CUDA cannot be called: in a host callback, or after a fork.
+CUJIT_API const DriverTable& driver(SourceLocation at);
+
+[[noreturn]] CUJIT_API void throw_driver_error(CUresult result, const char* call,
+                                               SourceLocation at);
+
+inline void check(CUresult result, const char* call, SourceLocation at) {
+  if (result != CUDA_SUCCESS) throw_driver_error(result, call, at);
+}
+
+template <class Result, class... Parameters>
+Result get(CUresult(CUDAAPI* entry)(Result*, Parameters...), const char* call, SourceLocation at,
+           std::type_identity_t<Parameters>... arguments) {
+  Result result{};
+  check(entry(&result, arguments...), call, at);
+  return result;
+}
+
+}  // namespace cujit::detail
+
+/// Calls the driver, and blames a failure on the user's line `at`.
+#define CUJIT_CALL(at, name, ...) \
+  ::cujit::detail::check(::cujit::detail::driver(at).name##_(__VA_ARGS__), #name, at)
+
+/// Likewise for a call whose first parameter is its result, which this returns.
+#define CUJIT_GET(at, name, ...) \
+  ::cujit::detail::get(::cujit::detail::driver(at).name##_, #name, at, ##__VA_ARGS__)

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include <cujit/detail/api.hpp>
+#include <cujit/source_location.hpp>
+
+namespace cujit {
+
+class Context;
+class Stream;
+template <class T>
+class DeviceSpan;
+
+namespace detail {
+
+/// The record that an owner and its spans share. The last of them to go queues the free.
+class Allocation;
+
+enum class MemoryKind : std::uint8_t { device, pinned, managed };
+
+/// Memory of any kind, as the compiled core sees it.
+struct Bytes {
+  void* data = nullptr;
+  std::size_t size = 0;
+  Allocation* record = nullptr;  ///< Null for borrowed spans and ordinary host memory.
+  bool is_ordinary = false;      ///< Whether it came as a host container.
+};
+
+/// What an allocating call returns; both are null for zero elements.
+struct Allocated {
+  void* data = nullptr;
+  std::shared_ptr<Allocation> record{};
+};
+
+CUJIT_API void mark_used(Allocation* record, const Stream& stream, SourceLocation at);
+[[noreturn]] CUJIT_API void throw_bad_subspan(std::size_t offset, std::size_t count,
+                                              std::size_t size, SourceLocation at);
+CUJIT_API void check_reinterpret(const Bytes& bytes, std::size_t size, std::size_t alignment,
+                                 SourceLocation at);
+
+/// What owners and spans have in common. Moving leaves the source empty.
+template <class T>
+class Memory {
+  static_assert(std::is_trivially_copyable_v<T>, "GPU memory holds trivially copyable types only");
+
+ public:
+  using element_type = T;
+  using value_type = std::remove_cv_t<T>;
+
+  Memory() = default;
+
+  /// The address, as kernels see it.
+  T* data() const noexcept { return data_; }
+  std::size_t size() const noexcept { return size_; }
+  std::size_t size_bytes() const noexcept { return size_ * sizeof(T); }
+  bool empty() const noexcept { return size_ == 0; }
+  /// The address as a CUdeviceptr.
+  unsigned long long native() const noexcept { return reinterpret_cast<std::uintptr_t>(data_); }
+
+  DeviceSpan<T> span() const noexcept { return *this; }
+
+  /// `count` elements from `offset`, or all the rest. Throws ArgumentError if out of bounds.
+  DeviceSpan<T> subspan(std::size_t offset, std::size_t count = std::dynamic_extent,
+                        SourceLocation at = {}) const {
+    if (offset <= size_ && count == std::dynamic_extent) count = size_ - offset;
+    if (offset > size_ || count > size_ - offset) throw_bad_subspan(offset, count, size_, at);
+    return {Allocated{const_cast<value_type*>(data_ + offset), record_}, count};
+  }
+
+  /// The same bytes as elements of `U`. Throws ArgumentError if size or alignment do not suit it.
+  template <class U>
+    requires(std::is_const_v<U> || !std::is_const_v<T>)
+  DeviceSpan<U> as(SourceLocation at = {}) const {
+    check_reinterpret(bytes(), sizeof(U), alignof(U), at);
+    return {Allocated{const_cast<value_type*>(data_), record_}, size_bytes() / sizeof(U)};
+  }
+
+  /// Keeps the memory until the work that `stream` has by then is done. Launches and copies do this
+  /// themselves; call it before work that gets the pointer some other way, such as in a struct.
+  void used_on(const Stream& stream, SourceLocation at = {}) const {
+    mark_used(record_.get(), stream, at);
+  }
+
+  Bytes bytes() const noexcept {
+    return {const_cast<value_type*>(data_), size_bytes(), record_.get()};
+  }
+  const std::shared_ptr<Allocation>& record() const noexcept { return record_; }
+
+  /// Whether both are the same range of addresses.
+  friend bool operator==(const Memory& a, const Memory& b) noexcept {
+    return a.data_ == b.data_ && a.size_ == b.size_;
+  }
+
+  Memory(Allocated allocated, std::size_t size) noexcept
+      : data_{static_cast<T*>(allocated.data)}, size_{size}, record_{std::move(allocated.record)} {}
+
+ protected:
+  Memory(const Memory&) = default;
+  Memory& operator=(const Memory&) = default;
+  Memory(Memory&& other) noexcept { *this = std::move(other); }
+  Memory& operator=(Memory&& other) noexcept {
+    data_ = std::exchange(other.data_, nullptr);
+    size_ = std::exchange(other.size_, 0);
+    record_ = std::exchange(other.record_, nullptr);
+    return *this;
+  }
+  ~Memory() = default;
+
+ private:
+  T* data_ = nullptr;
+  std::size_t size_ = 0;
+  std::shared_ptr<Allocation> record_;
+};
+
+}  // namespace detail
+
+/// An owner or a span.
+template <class M>
+concept GpuMemory = std::is_base_of_v<detail::Memory<typename std::remove_cvref_t<M>::element_type>,
+                                      std::remove_cvref_t<M>>;
+
+/// Ordinary contiguous host memory: a std::vector, std::array, std::span or the like.
+template <class R>
+concept HostRange = !GpuMemory<R> && requires(R& range) {
+  std::size(range);
+  requires std::is_trivially_copyable_v<std::remove_reference_t<decltype(*std::data(range))>>;
+};
+
+/// Something to copy from or to.
+template <class M>
+concept AnyMemory = GpuMemory<M> || HostRange<M>;
+
+namespace detail {
+
+template <AnyMemory M>
+using Element = std::remove_pointer_t<decltype(std::data(std::declval<M&>()))>;
+
+template <AnyMemory M>
+using Value = std::remove_cv_t<Element<M>>;
+
+/// `To` is writable and has the elements of `From`.
+template <class From, class To>
+concept CopiesTo = std::is_same_v<Value<From>, Element<To>>;
+
+template <AnyMemory M>
+Bytes bytes_of(const M& memory) noexcept {
+  if constexpr (GpuMemory<M>) {
+    return memory.bytes();
+  } else {
+    return {const_cast<Value<M>*>(std::data(memory)), std::size(memory) * sizeof(Value<M>), nullptr,
+            true};
+  }
+}
+
+}  // namespace detail
+}  // namespace cujit

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include <cujit/module.hpp>
+#include <cujit/parameter.hpp>
+
+namespace cujit {
+
+namespace detail {
+class KernelState;
+}
+
+/// A shared handle to a kernel, for `Stream::launch`. Any number of threads may launch one at once.
+class CUJIT_API Kernel {
+ public:
+  /// Wraps a function of a module that someone else keeps loaded. Needs a driver for CUDA 12.3.
+  static Kernel borrow(const Context& context, CUfunction native, SourceLocation at = {});
+
+  CUfunction native() const noexcept;
+  const Module& module() const noexcept { return module_; }
+  const Context& context() const noexcept { return module_.context(); }
+
+  /// As the source writes it, such as "saxpy<float>".
+  const std::string& name() const noexcept;
+  const std::string& lowered_name() const noexcept;
+  std::span<const Parameter> parameters() const noexcept;
+  /// Such as "saxpy<float>(float, const float*, float*, int)".
+  std::string signature() const;
+
+  int attribute(CUfunction_attribute id, SourceLocation at = {}) const {
+    const auto scope = context().push(at);
+    return CUJIT_GET(at, cuFuncGetAttribute, id, native());
+  }
+  /// Affects every handle to the kernel, and repeats of `Program::kernel` share theirs.
+  void set_attribute(CUfunction_attribute id, int value, SourceLocation at = {}) const;
+
+  /// For each thread.
+  int registers(SourceLocation at = {}) const { return attribute(CU_FUNC_ATTRIBUTE_NUM_REGS, at); }
+  int local_bytes(SourceLocation at = {}) const {
+    return attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, at);
+  }
+  /// For each block.
+  int static_shared_bytes(SourceLocation at = {}) const {
+    return attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, at);
+  }
+  int max_threads_per_block(SourceLocation at = {}) const {
+    return attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, at);
+  }
+
+  /// How many blocks of this size one multiprocessor holds at once.
+  int max_active_blocks(int block_threads, std::size_t shared_bytes = 0,
+                        SourceLocation at = {}) const;
+  /// The block size with the best occupancy, which `cover` uses.
+  int best_block_size(std::size_t shared_bytes = 0, SourceLocation at = {}) const;
+
+  Kernel(detail::KernelState& state, const Module& module) noexcept
+      : module_{module}, state_{&state} {}
+  detail::KernelState& state() const noexcept { return *state_; }
+
+  friend bool operator==(const Kernel&, const Kernel&) = default;
+
+ private:
+  Module module_;
+  detail::KernelState* state_;  // Owned by the module.
+};
+
+}  // namespace cujit

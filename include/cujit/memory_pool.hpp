@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <cujit/context.hpp>
+
+namespace cujit {
+
+namespace detail {
+class PoolState;
+}
+
+struct PoolLimits {
+  /// The most freed bytes to keep for reuse; the rest goes back to the device when a stream is
+  /// synchronized. If not set: `Config::pool_bytes`, else a sixteenth of the device's memory.
+  std::optional<std::size_t> keep_bytes{};
+  /// The most bytes in use at once; an allocation past it throws OutOfMemory.
+  std::optional<std::size_t> max_bytes{};
+
+  friend bool operator==(const PoolLimits&, const PoolLimits&) = default;
+};
+
+/// In bytes.
+struct PoolStatistics {
+  std::size_t used = 0;
+  std::size_t used_peak = 0;
+  std::size_t reserved = 0;  ///< Taken from the device: what is used, and what is kept.
+  std::size_t reserved_peak = 0;
+
+  friend bool operator==(const PoolStatistics&, const PoolStatistics&) = default;
+};
+
+/// A shared handle to a pool for `Stream::alloc`. Its allocations keep it alive. The device's
+/// default pool, which other libraries use, is never touched.
+class CUJIT_API MemoryPool {
+ public:
+  explicit MemoryPool(const Context& context, PoolLimits limits = {}, SourceLocation at = {});
+
+  /// The pool that the context's streams use unless given another.
+  static MemoryPool of(const Context& context, SourceLocation at = {});
+
+  CUmemoryPool native() const noexcept;
+  const Context& context() const noexcept { return context_; }
+
+  PoolLimits limits() const;
+  void set_limits(PoolLimits limits, SourceLocation at = {}) const;
+
+  PoolStatistics statistics(SourceLocation at = {}) const;
+
+  /// Gives unused memory back to the device until at most `keep_bytes` are reserved. A free that is
+  /// still queued on a stream counts as in use.
+  void trim(std::size_t keep_bytes = 0, SourceLocation at = {}) const;
+
+  detail::PoolState& state() const noexcept { return *state_; }
+
+  friend bool operator==(const MemoryPool&, const MemoryPool&) = default;
+
+ private:
+  MemoryPool(std::shared_ptr<detail::PoolState> state, const Context& context)
+      : context_{context}, state_{std::move(state)} {}
+
+  Context context_;
+  detail::Shared<detail::PoolState> state_;
+};
+
+}  // namespace cujit

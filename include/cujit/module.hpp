@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cujit/binary.hpp>
+#include <cujit/context.hpp>
+#include <cujit/device_span.hpp>
+
+namespace cujit {
+
+class Kernel;
+
+namespace detail {
+class ModuleState;
+}
+
+/// For the driver's own compiler, which runs when a module is loaded from PTX. Setting any but
+/// `verbose` makes a Binary load from its PTX, since its CUBIN is already compiled.
+struct JitOptions {
+  std::optional<unsigned> optimization_level{};  ///< 0 to 4.
+  std::optional<unsigned> max_registers{};
+  bool debug_info = false;
+  bool line_info = false;
+  /// Puts each kernel's resource use in `Module::log`.
+  bool verbose = false;
+
+  friend bool operator==(const JitOptions&, const JitOptions&) = default;
+};
+
+/// A shared handle to code loaded in a context. Its kernels and globals keep it loaded.
+/// A load that fails throws a DriverError with the driver's log.
+class CUJIT_API Module {
+ public:
+  /// Loads the CUBIN, or the PTX if the device cannot run that.
+  Module(const Context& context, const Binary& binary, const JitOptions& options = {},
+         SourceLocation at = {});
+
+  /// Loads PTX text, a CUBIN or a fatbin from elsewhere. Launches are checked as far as the PTX,
+  /// the mangled names and the driver tell.
+  static Module from_bytes(const Context& context, std::span<const std::byte> image,
+                           const JitOptions& options = {}, SourceLocation at = {});
+  static Module from_bytes(const Context& context, std::string_view image,
+                           const JitOptions& options = {}, SourceLocation at = {}) {
+    return from_bytes(context, std::as_bytes(std::span{image}), options, at);
+  }
+  static Module from_file(const Context& context, std::string_view path,
+                          const JitOptions& options = {}, SourceLocation at = {});
+
+  /// Wraps a module that someone else owns. It must stay loaded while its kernels are used.
+  static Module borrow(const Context& context, CUmodule native);
+
+  CUmodule native() const noexcept;
+  const Context& context() const noexcept { return context_; }
+  /// What the driver's compiler said.
+  const std::string& log() const noexcept;
+
+  /// Finds a kernel by its source name or its lowered name.
+  /// Throws an ArgumentError that lists the kernels there are.
+  Kernel kernel(std::string_view name, SourceLocation at = {}) const;
+  std::vector<std::string> kernel_names(SourceLocation at = {}) const;
+
+  /// A `__device__` or `__constant__` variable, as elements of `T`.
+  /// Throws ArgumentError if there is none, or its size is no multiple of `T`'s.
+  template <class T>
+  DeviceSpan<T> global(std::string_view name, SourceLocation at = {}) const {
+    return global_bytes(name, at).as<T>(at);
+  }
+
+  Module(std::shared_ptr<detail::ModuleState> state, const Context& context) noexcept
+      : context_{context}, state_{std::move(state)} {}
+  detail::ModuleState& state() const noexcept { return *state_; }
+
+  friend bool operator==(const Module&, const Module&) = default;
+
+ private:
+  DeviceSpan<std::byte> global_bytes(std::string_view name, SourceLocation at) const;
+
+  Context context_;
+  detail::Shared<detail::ModuleState> state_;
+};
+
+}  // namespace cujit

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <cujit/args.hpp>
+#include <cujit/event.hpp>
+#include <cujit/kernel.hpp>
+#include <cujit/launch_config.hpp>
+#include <cujit/memory.hpp>
+#include <cujit/memory_pool.hpp>
+
+namespace cujit {
+
+class Graph;
+
+namespace detail {
+class StreamState;
+}
+
+struct StreamOptions {
+  /// Lower is more urgent; the driver clamps it to `Context::stream_priorities`.
+  int priority = 0;
+  /// Whether work here and work on the default stream wait for each other.
+  bool blocking = false;
+
+  friend bool operator==(const StreamOptions&, const StreamOptions&) = default;
+};
+
+/// Who may touch managed memory.
+enum class Attach {
+  stream = CU_MEM_ATTACH_SINGLE,
+  host = CU_MEM_ATTACH_HOST,
+  all = CU_MEM_ATTACH_GLOBAL,
+};
+
+/// A shared handle to a queue of GPU work. Calls return at once unless they say that they block.
+/// Whatever the queued work needs stays alive until it is done, the stream included.
+class CUJIT_API Stream {
+ public:
+  explicit Stream(const Context& context, StreamOptions options = {}, SourceLocation at = {});
+
+  /// The context's legacy default stream.
+  static Stream default_stream(const Context& context, SourceLocation at = {});
+
+  /// Wraps a stream that someone else owns, and keeps until the last copy of this handle is gone.
+  /// Null means the default stream of the current context.
+  static Stream borrow(CUstream native, SourceLocation at = {});
+
+  /// How many streams, created or borrowed, have a handle.
+  static std::size_t live_count();
+
+  CUstream native() const noexcept;
+  const Context& context() const noexcept;
+  const Device& device() const noexcept { return context().device(); }
+
+  /// Unique for the life of the process.
+  std::uint64_t id(SourceLocation at = {}) const;
+  StreamOptions options(SourceLocation at = {}) const;
+  int priority(SourceLocation at = {}) const { return options(at).priority; }
+  bool is_capturing(SourceLocation at = {}) const;
+
+  /// Whether all work queued so far has finished. Throws DriverError if any of it failed.
+  bool ready(SourceLocation at = {}) const;
+  /// Blocks until `ready`.
+  void synchronize(SourceLocation at = {}) const;
+
+  /// An event at the present end of the stream. The driver's event is released once it has passed,
+  /// and the result stays safe to query. It cannot time, or be recorded again.
+  Event record(SourceLocation at = {}) const;
+
+  /// Makes later work here wait for an event, or for the work that another stream has now.
+  void wait(const Event& event, SourceLocation at = {}) const;
+  void wait(const Stream& other, SourceLocation at = {}) const;
+
+  /// Runs `function` on a thread of the driver's when the stream gets here. It must not use the
+  /// GPU, but may destroy owners and handles. What it throws goes to the error handler.
+  void callback(detail::Function<void()> function, SourceLocation at = {}) const;
+
+  /// Holds `object` until the work queued so far is done; a later cujit call then destroys it.
+  template <class T>
+  void keep_alive(T&& object, SourceLocation at = {}) const {
+    hold(std::make_shared<std::decay_t<T>>(std::forward<T>(object)), at);
+  }
+
+  /// `count` elements, uninitialised, from the context's pool. Throws OutOfMemory.
+  template <class T>
+  DevicePtr<T> alloc(std::size_t count, SourceLocation at = {}) const {
+    return {allocate(count, sizeof(T), nullptr, at), count};
+  }
+  template <class T>
+  DevicePtr<T> alloc(std::size_t count, const MemoryPool& pool, SourceLocation at = {}) const {
+    return {allocate(count, sizeof(T), &pool, at), count};
+  }
+
+  /// Allocates and copies.
+  template <AnyMemory From>
+  DevicePtr<detail::Value<From>> upload(const From& from, SourceLocation at = {}) const {
+    auto memory = alloc<detail::Value<From>>(std::size(from), at);
+    copy(from, memory, at);
+    return memory;
+  }
+
+  /// Blocks until the stream's work and the copy are done.
+  template <GpuMemory M>
+  std::vector<detail::Value<M>> download(const M& memory, SourceLocation at = {}) const {
+    return detail::download(this, memory, at);
+  }
+
+  /// Copies between any two kinds of memory, on any devices. Ordinary host memory is done with on
+  /// return, so a copy to it blocks. Throws ArgumentError if the sizes differ or the ranges
+  /// overlap.
+  template <AnyMemory From, AnyMemory To>
+    requires detail::CopiesTo<From, To>
+  void copy(const From& from, To&& to, SourceLocation at = {}) const {
+    detail::copy(this, detail::bytes_of(from), detail::bytes_of(to), sizeof(detail::Value<To>), at);
+  }
+
+  /// Sets every element. Types of 8, 16 and 32 bits take one driver call; any other works too.
+  template <GpuMemory M>
+    requires detail::CopiesTo<M, M>
+  void fill(const M& memory, const detail::Value<M>& value, SourceLocation at = {}) const {
+    detail::fill(this, memory.bytes(), &value, sizeof(value), at);
+  }
+
+  /// From here on in the stream, restricts who may touch the memory.
+  template <class T>
+  void attach(const ManagedPtr<T>& memory, Attach to = Attach::stream,
+              SourceLocation at = {}) const {
+    attach(memory.bytes(), to, at);
+  }
+
+  /// Queues a kernel. Throws ArgumentError, before anything is queued, if the arguments do not
+  /// suit its signature or the configuration is over a limit.
+  template <KernelArgument... Arguments>
+  void launch(detail::Located<Kernel> kernel, const LaunchConfig& config,
+              const Arguments&... arguments) const {
+    detail::with_arguments(
+        [&](const detail::ArgumentList& list) {
+          launch_list(kernel.value, config, list, kernel.at);
+        },
+        detail::pass(arguments)...);
+  }
+  void launch(detail::Located<Kernel> kernel, const LaunchConfig& config, const Args& args) const {
+    launch_list(kernel.value, config, args.list(), kernel.at);
+  }
+
+  /// Queues a kernel with pointers to its arguments, as cuLaunchKernel takes them. They are neither
+  /// checked nor tracked.
+  void launch_raw(const Kernel& kernel, const LaunchConfig& config, void** arguments,
+                  SourceLocation at = {}) const;
+
+  /// Queues a replay of a graph from <cujit/graph.hpp>.
+  void launch(const Graph& graph, SourceLocation at = {}) const;
+
+  explicit Stream(std::shared_ptr<detail::StreamState> state) noexcept : state_{std::move(state)} {}
+  detail::StreamState& state() const noexcept { return *state_; }
+
+  friend bool operator==(const Stream& a, const Stream& b) noexcept {
+    return a.native() == b.native() && a.context() == b.context();
+  }
+
+ private:
+  void hold(std::shared_ptr<const void> object, SourceLocation at) const;
+  detail::Allocated allocate(std::size_t count, std::size_t element_size, const MemoryPool* pool,
+                             SourceLocation at) const;
+  void attach(const detail::Bytes& memory, Attach to, SourceLocation at) const;
+  void launch_list(const Kernel& kernel, const LaunchConfig& config,
+                   const detail::ArgumentList& arguments, SourceLocation at) const;
+
+  detail::Shared<detail::StreamState> state_;
+};
+
+}  // namespace cujit

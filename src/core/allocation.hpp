@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <cujit/context.hpp>
+#include <cujit/detail/memory_base.hpp>
+
+#include "core/handle.hpp"
+#include "core/resource.hpp"
+
+namespace cujit::detail {
+
+inline CUdeviceptr address_of(const void* data) { return reinterpret_cast<std::uintptr_t>(data); }
+inline void* pointer_to(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
+
+class Allocation : public Resource {
+ public:
+  /// Whose kernels can use the memory without peer access.
+  enum class Reach { context, device, everyone };
+
+  Allocation(const Context& context, Reach reach, Handle<void*> memory)
+      : context_{context}, reach_{reach}, memory_{std::move(memory)} {}
+
+  const Context& context() const noexcept { return context_; }
+  void* data() const noexcept { return memory_.get(); }
+
+  /// Whether it lies on a device, rather than being pinned or managed.
+  bool is_on_device() const noexcept { return reach_ != Reach::everyone; }
+
+  bool is_reachable_from(const Context& user) const {
+    return user == context_ || is_reachable_from_other(user);
+  }
+
+  /// Finishes a sentence that begins with what the memory is, such as "argument 2".
+  std::string why_unreachable_from(const Context& user) const;
+
+ private:
+  bool is_reachable_from_other(const Context& user) const;
+
+  const Context context_;
+  const Reach reach_;
+  Handle<void*> memory_;
+};
+
+/// `count × element_size`. Throws ArgumentError if that overflows.
+std::size_t size_in_bytes(std::size_t count, std::size_t element_size, SourceLocation at);
+
+/// The context that an address belongs to. Throws ArgumentError if the driver does not know it.
+Context context_of(const void* data, SourceLocation at);
+
+/// Gives the device back what cujit holds without need: waits for queued frees, and trims pools.
+void reclaim_memory(const Context& context, SourceLocation at);
+
+[[noreturn]] void throw_out_of_memory(const Context& context, const char* call, std::size_t size,
+                                      SourceLocation at);
+
+/// Runs `attempt`, which returns a CUresult. If memory is short, reclaims and runs it once more.
+template <class Attempt>
+void allocate_or_reclaim(const Context& context, const char* call, std::size_t size,
+                         SourceLocation at, Attempt attempt) {
+  CUresult result = attempt();
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    reclaim_memory(context, at);
+    result = attempt();
+  }
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) throw_out_of_memory(context, call, size, at);
+  check(result, call, at);
+}
+
+/// Makes the record for memory from cuMemAlloc and its kin.
+Allocated own_device_memory(const Context& context, Allocation::Reach reach, CUdeviceptr address);
+
+/// Such as "1.50 GiB".
+std::string size_text(std::size_t bytes);
+
+}  // namespace cujit::detail

@@ -1,0 +1,185 @@
+#include <cujit/context.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include <cujit/driver_error.hpp>
+#include <cujit/format.hpp>
+
+#include "core/capture.hpp"
+#include "core/context_state.hpp"
+#include "core/peers.hpp"
+#include "core/release_queue.hpp"
+#include "core/timeline.hpp"
+
+namespace cujit {
+namespace {
+
+using detail::ContextState;
+using detail::Handle;
+using detail::nowhere;
+
+struct Registry {
+  std::mutex mutex;
+  std::map<int, std::shared_ptr<ContextState>> primaries;  // Retained for good.
+  std::map<CUcontext, std::weak_ptr<ContextState>> others;
+};
+
+Registry& registry() {
+  static auto& instance = *new Registry;
+  return instance;
+}
+
+/// Leaves nothing of cujit's own for a leak checker to find. A context that is still working is
+/// left alone, since unloading a module would make the process wait for it.
+void drop_caches_at_exit() {
+  if (detail::is_forked()) return;
+  detail::quietly([] {
+    detail::collect();
+    std::unique_lock lock{registry().mutex};
+    const auto primaries = registry().primaries;
+    lock.unlock();
+    for (const auto& [ordinal, context] : primaries) {
+      const auto timelines = context->live_timelines();
+      const auto is_busy = [](const auto& timeline) { return !timeline->is_idle(); };
+      if (std::ranges::none_of(timelines, is_busy)) context->drop_caches();
+    }
+  });
+}
+
+std::shared_ptr<ContextState> primary(const Device& device, SourceLocation at) {
+  detail::driver(at);
+  const std::lock_guard lock{registry().mutex};
+  auto& primaries = registry().primaries;
+  if (const auto found = primaries.find(device.ordinal()); found != primaries.end()) {
+    return found->second;
+  }
+
+  Handle<CUcontext> handle{nullptr, CUJIT_GET(at, cuDevicePrimaryCtxRetain, device.native()),
+                           nullptr};
+  auto state = detail::make_resource<ContextState>(device, std::move(handle), true, at);
+  // Registered after the driver's own handlers, so it runs before them.
+  if (primaries.empty()) std::atexit(drop_caches_at_exit);
+  return primaries[device.ordinal()] = std::move(state);
+}
+
+std::shared_ptr<ContextState> known(CUcontext native) {
+  const auto found = registry().others.find(native);
+  return found != registry().others.end() ? found->second.lock() : nullptr;
+}
+
+void add_known(const std::shared_ptr<ContextState>& state) {
+  std::erase_if(registry().others, [](const auto& entry) { return entry.second.expired(); });
+  registry().others[state->native()] = state;
+}
+
+/// Asks without starting the primary context, which would cost the device memory.
+bool is_primary_of(const Device& device, CUcontext native, SourceLocation at) {
+  unsigned flags = 0;
+  int active = 0;
+  CUJIT_CALL(at, cuDevicePrimaryCtxGetState, device.native(), &flags, &active);
+  return active != 0 && primary(device, at)->native() == native;
+}
+
+unsigned flag_word(ContextFlags flags) {
+  return static_cast<unsigned>(flags.schedule) |
+         (flags.keep_local_memory ? unsigned{CU_CTX_LMEM_RESIZE_TO_MAX} : 0U);
+}
+
+}  // namespace
+
+void ContextScope::pop() noexcept {
+  detail::quietly([] { CUJIT_GET(nowhere, cuCtxPopCurrent); });
+}
+
+Context::Context(const Device& device, SourceLocation at) : state_{primary(device, at)} {}
+
+Context Context::create(const Device& device, ContextFlags flags, SourceLocation at) {
+  Handle<CUcontext> handle{nullptr, CUJIT_GET(at, cuCtxCreate, flag_word(flags), device.native()),
+                           CUJIT_RELEASE(cuCtxDestroy)};
+  CUJIT_GET(at, cuCtxPopCurrent);
+  auto state = detail::make_resource<ContextState>(device, std::move(handle), false, at);
+  const std::lock_guard lock{registry().mutex};
+  add_known(state);
+  return Context{std::move(state)};
+}
+
+Context Context::borrow(CUcontext native, SourceLocation at) {
+  if (native == nullptr) throw ArgumentError{"cannot borrow a null context", at};
+  const Device device = [&] {
+    const ContextScope scope{native, at};
+    return Device::borrow(CUJIT_GET(at, cuCtxGetDevice), at);
+  }();
+  if (is_primary_of(device, native, at)) return Context{device, at};
+
+  const std::lock_guard lock{registry().mutex};
+  auto state = known(native);
+  if (state == nullptr) {
+    state = detail::make_resource<ContextState>(device, Handle<CUcontext>{nullptr, native, nullptr},
+                                                false, at);
+    add_known(state);
+  }
+  return Context{std::move(state)};
+}
+
+std::optional<Context> Context::current(SourceLocation at) {
+  CUcontext native = CUJIT_GET(at, cuCtxGetCurrent);
+  if (native == nullptr) return std::nullopt;
+  return borrow(native, at);
+}
+
+void Context::set_primary_flags(const Device& device, ContextFlags flags, SourceLocation at) {
+  CUJIT_CALL(at, cuDevicePrimaryCtxSetFlags, device.native(), flag_word(flags));
+}
+
+CUcontext Context::native() const noexcept { return state_->native(); }
+const Device& Context::device() const noexcept { return state_->device; }
+bool Context::is_primary() const noexcept { return state_->is_primary; }
+
+ContextFlags Context::flags(SourceLocation at) const {
+  const auto scope = push(at);
+  const unsigned word = CUJIT_GET(at, cuCtxGetFlags);
+  return {static_cast<Schedule>(word & CU_CTX_SCHED_MASK), (word & CU_CTX_LMEM_RESIZE_TO_MAX) != 0};
+}
+
+void Context::synchronize(SourceLocation at) const {
+  detail::refuse_blocking_in_capture(at);
+  const detail::CallScope scope{*state_, at};
+  std::vector<std::shared_ptr<detail::Timeline>> unfenced;
+  for (const auto& timeline : state_->live_timelines()) {
+    if (timeline->is_being_captured(at)) detail::throw_blocked_by_capture(at);
+    if (timeline->is_unfenced()) unfenced.push_back(timeline);
+  }
+  CUJIT_CALL(at, cuCtxSynchronize);
+  for (const auto& timeline : unfenced) timeline->settle();
+  detail::collect();
+}
+
+void Context::reset(SourceLocation at) const {
+  if (!is_primary()) {
+    throw ArgumentError{"only a primary context can be reset; create a new context instead", at};
+  }
+  try {
+    synchronize(at);
+  } catch (const DriverError& error) {
+    if (!error.is_sticky()) throw;
+    detail::collect();
+  }
+  state_->drop_caches();
+  if (const int alive = state_->handles; alive != 0) {
+    throw ArgumentError{
+        fmt::format("cannot reset {}: {} of its streams, events, modules, graphs, pools or "
+                    "allocations are alive. Destroy them first.",
+                    *this, alive),
+        at};
+  }
+
+  CUJIT_CALL(at, cuDevicePrimaryCtxReset, device().native());
+  detail::forget_peers(*state_);
+  // A reset context stays stopped until it is retained again; one reference is enough.
+  CUJIT_GET(at, cuDevicePrimaryCtxRetain, device().native());
+  CUJIT_CALL(at, cuDevicePrimaryCtxRelease, device().native());
+}
+
+}  // namespace cujit

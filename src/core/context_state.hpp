@@ -1,0 +1,85 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include <cujit/context.hpp>
+#include <cujit/launch_config.hpp>
+
+#include "core/handle.hpp"
+#include "core/module_cache.hpp"
+#include "core/resource.hpp"
+
+namespace cujit::detail {
+
+class PoolState;
+class Staging;
+class StreamState;
+
+/// What launches and allocations ask of a device every time.
+struct DeviceLimits {
+  DeviceLimits(const Device& device, SourceLocation at);
+
+  Arch arch;
+  Dim3 grid;
+  Dim3 block;
+  int block_threads;
+  int shared_bytes;  ///< For each block, after opting in.
+  bool has_pools;
+};
+
+/// The things in a list of weak pointers that are still alive.
+template <class T>
+std::vector<std::shared_ptr<T>> alive(const std::vector<std::weak_ptr<T>>& list) {
+  std::vector<std::shared_ptr<T>> found;
+  for (const auto& entry : list) {
+    if (auto strong = entry.lock()) found.push_back(std::move(strong));
+  }
+  return found;
+}
+
+/// Adds to a list of weak pointers, dropping the dead whenever it would have to grow.
+template <class T>
+void enlist(std::vector<std::weak_ptr<T>>& list, const std::shared_ptr<T>& entry) {
+  if (list.size() == list.capacity()) {
+    std::erase_if(list, [](const auto& old) { return old.expired(); });
+  }
+  list.push_back(entry);
+}
+
+/// One for each driver context that cujit knows. What it caches (modules, the pool, staging) refers
+/// back to it without owning it; whoever else holds one of those holds the Context too.
+class ContextState final : public Resource {
+ public:
+  ContextState(const Device& on, Handle<CUcontext> context, bool primary, SourceLocation at)
+      : device{on}, limits{on, at}, is_primary{primary}, handle_{std::move(context)} {}
+  ~ContextState() override;
+
+  CUcontext native() const noexcept { return handle_.get(); }
+
+  std::vector<std::shared_ptr<Timeline>> live_timelines();
+  std::vector<std::shared_ptr<PoolState>> live_pools();
+
+  /// Lets go of what only the caches hold.
+  void drop_caches() noexcept;
+
+  const Device device;
+  const DeviceLimits limits;
+  const bool is_primary;
+  std::atomic<int> handles{0};
+  ModuleCache modules;
+
+  std::mutex mutex;  // Guards the members below. No resource may be dropped under it.
+  std::vector<std::weak_ptr<Timeline>> timelines;
+  std::vector<std::weak_ptr<PoolState>> pools;
+  std::weak_ptr<StreamState> default_stream;
+  std::shared_ptr<PoolState> default_pool;
+  std::shared_ptr<Staging> staging;
+
+ private:
+  Handle<CUcontext> handle_;
+};
+
+}  // namespace cujit::detail

@@ -1,0 +1,98 @@
+#include "core/event_state.hpp"
+
+#include <atomic>
+
+#include <cujit/error.hpp>
+
+namespace cujit::detail {
+namespace {
+
+std::atomic<std::size_t> pending_events{0};
+
+constexpr EventFlags untimed{.timing = false};
+
+}  // namespace
+
+Handle<CUevent> EventState::create(const Context& context, EventFlags flags, SourceLocation at) {
+  const CallScope scope{context.state(), at};
+  const unsigned word = (flags.timing ? 0U : unsigned{CU_EVENT_DISABLE_TIMING}) |
+                        (flags.blocking_sync ? unsigned{CU_EVENT_BLOCKING_SYNC} : 0U) |
+                        (flags.interprocess ? unsigned{CU_EVENT_INTERPROCESS} : 0U);
+  return {&context.state(), CUJIT_GET(at, cuEventCreate, word), CUJIT_RELEASE(cuEventDestroy)};
+}
+
+EventState::EventState(const Context& context, EventFlags flags, Handle<CUevent> event)
+    : context_{context}, flags_{flags} {
+  const auto owner = std::make_shared<Handle<CUevent>>(std::move(event));
+  native_ = {owner, owner->get()};
+}
+
+EventState::EventState(const Context& context, Kind kind, SourceLocation at)
+    : EventState{context, untimed, create(context, untimed, at)} {
+  kind_ = kind;
+  if (kind_ == Kind::one_shot) ++pending_events;
+}
+
+EventState::~EventState() {
+  if (kind_ == Kind::one_shot && native_ != nullptr) --pending_events;
+}
+
+std::size_t EventState::pending() noexcept { return pending_events; }
+
+EventState::Native EventState::native() {
+  const std::lock_guard lock{mutex_};
+  return native_;
+}
+
+EventState::Native EventState::native_to_ask(const char* call, SourceLocation at) {
+  if (kind_ == Kind::captured) {
+    throw ArgumentError{
+        "this event was recorded during a capture, so it can only be waited for by "
+        "a stream in that capture",
+        at};
+  }
+  const std::lock_guard lock{mutex_};
+  check(outcome_, call, at);
+  return native_;
+}
+
+bool EventState::ready(SourceLocation at) {
+  const Native event = native_to_ask("cuEventQuery", at);
+  if (event == nullptr) return true;
+  const CallScope scope{context_.state(), at};
+  const CUresult result = driver(at).cuEventQuery_(event.get());
+  if (result != CUDA_ERROR_NOT_READY) check(result, "cuEventQuery", at);
+  return result == CUDA_SUCCESS;
+}
+
+void EventState::synchronize(SourceLocation at) {
+  const Native event = native_to_ask("cuEventSynchronize", at);
+  if (event == nullptr) return;
+  const CallScope scope{context_.state(), at};
+  CUJIT_CALL(at, cuEventSynchronize, event.get());
+}
+
+void EventState::precede(CUstream stream, SourceLocation at) {
+  if (const Native event = native()) CUJIT_CALL(at, cuStreamWaitEvent, stream, event.get(), 0);
+}
+
+bool EventState::release_if_passed() {
+  const Native event = native();
+  CUresult result = CUDA_SUCCESS;
+  const bool answered = quietly([&] {
+    const CallScope scope{context_.state(), nowhere};
+    result = driver(nowhere).cuEventQuery_(event.get());
+    if (result != CUDA_ERROR_NOT_READY) check(result, "cuEventQuery", nowhere);
+  });
+  if (result == CUDA_ERROR_NOT_READY) return false;
+  // A query that failed for a reason of its own says nothing about the work.
+  if (!answered) result = driver(nowhere).cuEventSynchronize_(event.get());
+
+  const std::lock_guard lock{mutex_};
+  outcome_ = result;
+  native_ = nullptr;
+  --pending_events;
+  return true;
+}
+
+}  // namespace cujit::detail

@@ -1,0 +1,195 @@
+#include <cujit/graph.hpp>
+
+#include <cujit/error.hpp>
+#include <cujit/format.hpp>
+
+#include "core/allocation.hpp"
+#include "core/graph_state.hpp"
+#include "core/module_state.hpp"
+#include "core/release_queue.hpp"
+#include "core/stream_state.hpp"
+#include "platform/scratch_file.hpp"
+
+namespace cujit::detail {
+
+GraphState::Node& GraphState::node(const GraphNode& name, SourceLocation at) {
+  const auto found = recording.nodes.find(name.native);
+  if (name.graph_id != id() || name.native == nullptr || found == recording.nodes.end()) {
+    throw ArgumentError{"the node is not one of this graph's", at};
+  }
+  return found->second;
+}
+
+GraphState::Recording capture_work(const Stream& stream, const Function<void()>& work,
+                                   SourceLocation at) {
+  if (stream.native() == CU_STREAM_LEGACY) {
+    throw ArgumentError{"the default stream cannot be captured; create a Stream", at};
+  }
+  const Context& context = stream.context();
+  Timeline& timeline = stream.state().timeline();
+  timeline.begin_capture(at);
+
+  CUresult ended = CUDA_SUCCESS;
+  const auto end = [&] {
+    const auto scope = context.push(at);
+    CUgraph graph = nullptr;
+    ended = driver(at).cuStreamEndCapture_(stream.native(), &graph);
+    if (ended != CUDA_SUCCESS) return Handle<CUgraph>{};
+    return Handle<CUgraph>{&context.state(), graph, CUJIT_RELEASE(cuGraphDestroy)};
+  };
+
+  std::shared_ptr<CaptureSet> needs;
+  try {
+    const CapturingThread capturing;
+    needs = CaptureSet::begin(context, stream.native(), at);
+    work();
+  } catch (...) {
+    quietly(end);
+    throw;
+  }
+  GraphState::Recording recording{end()};
+  check(ended, "cuStreamEndCapture", at);
+  recording.nodes[nullptr].needs = std::move(needs);
+  collect();
+  return recording;
+}
+
+Handle<CUgraphExec> instantiate(const Context& context, CUgraph graph, SourceLocation at) {
+  const CallScope scope{context.state(), at};
+  return {&context.state(), CUJIT_GET(at, cuGraphInstantiateWithFlags, graph, 0),
+          CUJIT_RELEASE(cuGraphExecDestroy)};
+}
+
+KernelNode::KernelNode(const Kernel& kernel, const LaunchConfig& config,
+                       const PreparedLaunch& launch, const ArgumentList& arguments,
+                       SourceLocation at)
+    : node{make_resource<CaptureSet>(kernel.context()), config} {
+  parameters.func = kernel.native();
+  std::tie(parameters.gridDimX, parameters.gridDimY, parameters.gridDimZ) =
+      std::tuple_cat(launch.grid);
+  std::tie(parameters.blockDimX, parameters.blockDimY, parameters.blockDimZ) =
+      std::tuple_cat(launch.block);
+  parameters.sharedMemBytes = launch.shared_bytes;
+  parameters.kernelParams = launch.parameters;
+
+  node.needs->add(kernel.module().state(), at);
+  for (const Argument& argument : std::span{arguments.values, arguments.count}) {
+    if (argument.record != nullptr) node.needs->add(*argument.record, at);
+  }
+}
+
+}  // namespace cujit::detail
+
+namespace cujit {
+
+using detail::CallScope;
+using detail::GraphState;
+
+Graph Graph::capture(const Stream& stream, const detail::Function<void()>& work,
+                     SourceLocation at) {
+  auto state =
+      detail::make_resource<GraphState>(stream.context(), detail::capture_work(stream, work, at));
+  state->executable = detail::instantiate(state->context, state->recording.graph.get(), at);
+  return Graph{std::move(state)};
+}
+
+bool Graph::update(const Stream& stream, const detail::Function<void()>& work,
+                   SourceLocation at) const {
+  if (stream.context() != context()) {
+    throw ArgumentError{fmt::format("a graph of {} cannot be updated from a stream of {}",
+                                    context(), stream.context()),
+                        at};
+  }
+  GraphState::Recording recording = detail::capture_work(stream, work, at);
+
+  const CallScope scope{context().state(), at};
+  const std::lock_guard lock{state_->mutex};
+  CUgraphExecUpdateResultInfo outcome{};
+  const CUresult result = detail::driver(at).cuGraphExecUpdate_(state_->executable.get(),
+                                                                recording.graph.get(), &outcome);
+  if (result == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) {
+    state_->executable = detail::instantiate(context(), recording.graph.get(), at);
+  } else {
+    detail::check(result, "cuGraphExecUpdate", at);
+  }
+  std::swap(state_->recording, recording);
+  state_->revision = detail::unique_id();
+  return result == CUDA_SUCCESS;
+}
+
+void Graph::update_list(const GraphNode& node, const Kernel& kernel, const LaunchConfig& config,
+                        const detail::ArgumentList& arguments, SourceLocation at) const {
+  const detail::PreparedLaunch launch{context(), kernel, config, arguments, at};
+  detail::KernelNode changed{kernel, config, launch, arguments, at};
+
+  const CallScope scope{context().state(), at};
+  const std::lock_guard lock{state_->mutex};
+  GraphState::Node& current = state_->node(node, at);
+  if (!current.config || launch.is_empty()) {
+    throw ArgumentError{"only a node that launches threads can be updated, and only to launch some",
+                        at};
+  }
+  if (config.cooperative != current.config->cooperative ||
+      config.cluster != current.config->cluster) {
+    throw ArgumentError{"an update cannot change a node's `cooperative` or `cluster`", at};
+  }
+  CUJIT_CALL(at, cuGraphExecKernelNodeSetParams, state_->executable.get(), node.native,
+             &changed.parameters);
+  std::swap(current, changed.node);
+  state_->revision = detail::unique_id();
+  CUJIT_CALL(at, cuGraphKernelNodeSetParams, node.native, &changed.parameters);
+}
+
+CUgraph Graph::native() const {
+  const std::lock_guard lock{state_->mutex};
+  return state_->recording.graph.get();
+}
+
+CUgraphExec Graph::native_executable() const {
+  const std::lock_guard lock{state_->mutex};
+  return state_->executable.get();
+}
+
+const Context& Graph::context() const noexcept { return state_->context; }
+
+std::size_t Graph::node_count(SourceLocation at) const {
+  const std::lock_guard lock{state_->mutex};
+  std::size_t count = 0;
+  CUJIT_CALL(at, cuGraphGetNodes, state_->recording.graph.get(), nullptr, &count);
+  return count;
+}
+
+std::string Graph::to_dot(SourceLocation at) const {
+  const CallScope scope{context().state(), at};
+  const platform::ScratchFile file;
+  if (file.path().empty())
+    throw Error{"the driver writes DOT only to a file, and none could be made", at};
+  const std::lock_guard lock{state_->mutex};
+  CUJIT_CALL(at, cuGraphDebugDotPrint, state_->recording.graph.get(), file.path().c_str(),
+             CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_PARAMS);
+  return file.read();
+}
+
+void Stream::launch(const Graph& graph, SourceLocation at) const {
+  GraphState& state = graph.state();
+  detail::Timeline& timeline = state_->timeline();
+  if (state.context != timeline.context()) {
+    throw ArgumentError{fmt::format("a graph of {} cannot run on a stream of {}", state.context,
+                                    timeline.context()),
+                        at};
+  }
+  const detail::StreamScope scope{timeline, at};
+  if (detail::Timeline::is_capturing(native(), at)) {
+    throw ArgumentError{"a graph cannot be launched during a capture; queue its work again", at};
+  }
+
+  const std::lock_guard lock{state.mutex};
+  if (!timeline.has_seen(state.revision)) {
+    state.mark(timeline, at);
+    for (const auto& [name, node] : state.recording.nodes) node.needs->mark_all(timeline, at);
+    timeline.remember(state.revision);
+  }
+  CUJIT_CALL(at, cuGraphLaunch, state.executable.get(), timeline.stream());
+}
+
+}  // namespace cujit

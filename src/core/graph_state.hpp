@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include <cujit/graph.hpp>
+
+#include "core/capture.hpp"
+#include "core/handle.hpp"
+#include "core/prepared_launch.hpp"
+
+namespace cujit::detail {
+
+class GraphState final : public Resource {
+ public:
+  struct Node {
+    std::shared_ptr<CaptureSet> needs;
+    /// Only for a kernel node.
+    std::optional<LaunchConfig> config{};
+  };
+
+  /// What a capture or a builder made. A capture's needs are under the null node.
+  struct Recording {
+    Handle<CUgraph> graph;
+    std::map<CUgraphNode, Node> nodes{};
+  };
+
+  GraphState(const Context& in, Recording made) : context{in}, recording{std::move(made)} {}
+
+  /// Throws ArgumentError unless the node is one of this graph's.
+  Node& node(const GraphNode& name, SourceLocation at);
+
+  const Context context;
+
+  std::mutex mutex;  // The driver's graph calls are not thread-safe.
+  Recording recording;
+  Handle<CUgraphExec> executable;
+  /// Changes with the needs, so that each stream marks them once.
+  std::uint64_t revision = unique_id();
+};
+
+GraphState::Recording capture_work(const Stream& stream, const Function<void()>& work,
+                                   SourceLocation at);
+
+Handle<CUgraphExec> instantiate(const Context& context, CUgraph graph, SourceLocation at);
+
+/// A kernel node's parameters, which point into `launch`, and what the node needs.
+struct KernelNode {
+  KernelNode(const Kernel& kernel, const LaunchConfig& config, const PreparedLaunch& launch,
+             const ArgumentList& arguments, SourceLocation at);
+
+  CUDA_KERNEL_NODE_PARAMS parameters{};
+  GraphState::Node node;
+};
+
+}  // namespace cujit::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include <cujit/kernel.hpp>
+
+#include "core/argument_check.hpp"
+
+namespace cujit::detail {
+
+/// What launches remember about a kernel. Once warm they only read it, so threads do not contend.
+class KernelState {
+ public:
+  /// Unless `is_complete`, asks the driver for the parameters' sizes. The context must be current.
+  KernelState(CUfunction native, KernelInfo described, bool is_complete, SourceLocation at);
+
+  /// Checks the types the first time they are seen, and the values every time.
+  void check(const ArgumentList& arguments, SourceLocation at) {
+    const Node* node = bindings_.load(std::memory_order_acquire);
+    while (node != nullptr && !node->binding.is_for(arguments)) node = node->next.get();
+    (node != nullptr ? node->binding : bind(arguments, at)).check_values(info, arguments, at);
+  }
+
+  /// Opts in to this much dynamic shared memory. Throws ArgumentError if the device has less.
+  void allow_shared(const Context& context, std::size_t bytes, SourceLocation at) {
+    if (bytes > allowed_shared_.load(std::memory_order_acquire)) raise_shared(context, bytes, at);
+  }
+
+  int best_block_size(const Context& context, std::size_t shared_bytes, SourceLocation at) {
+    const std::uint64_t known = best_block_.load(std::memory_order_relaxed);
+    if (known != 0 && known >> 32 == shared_bytes) return static_cast<int>(known & 0xFFFFFFFF);
+    return find_best_block_size(context, shared_bytes, at);
+  }
+
+  void set_attribute(CUfunction_attribute id, int value, SourceLocation at);
+
+  CUfunction function;
+  KernelInfo info;
+  int max_threads;
+
+ private:
+  struct Node {
+    Binding binding;
+    std::unique_ptr<const Node> next;
+  };
+
+  const Binding& bind(const ArgumentList& arguments, SourceLocation at);
+  void raise_shared(const Context& context, std::size_t bytes, SourceLocation at);
+  int find_best_block_size(const Context& context, std::size_t shared_bytes, SourceLocation at);
+
+  bool has_signature_ = true;
+  std::atomic<const Node*> bindings_{nullptr};
+  std::atomic<std::size_t> allowed_shared_{0};
+  std::atomic<std::uint64_t> best_block_{0};  // The shared bytes it is for, then the size.
+
+  std::mutex mutex_;
+  std::unique_ptr<const Node> owned_bindings_;
+};
+
+}  // namespace cujit::detail

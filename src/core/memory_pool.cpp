@@ -1,0 +1,114 @@
+#include <cujit/memory_pool.hpp>
+
+#include <cujit/config.hpp>
+
+#include "core/context_state.hpp"
+#include "core/peers.hpp"
+#include "core/pool_state.hpp"
+#include "core/release_queue.hpp"
+
+namespace cujit {
+
+using detail::CallScope;
+using detail::PoolState;
+
+PoolState::PoolState(ContextState& context, SourceLocation at) : context_{context} {
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = context.device.ordinal();
+  handle_ = {&context, CUJIT_GET(at, cuMemPoolCreate, &properties),
+             CUJIT_RELEASE(cuMemPoolDestroy)};
+}
+
+std::shared_ptr<PoolState> PoolState::create(ContextState& context, PoolLimits limits,
+                                             SourceLocation at) {
+  const CallScope scope{context, at};
+  auto pool = make_resource<PoolState>(context, at);
+  pool->set_limits(limits, at);
+  {
+    const std::lock_guard lock{context.mutex};
+    enlist(context.pools, pool);
+  }
+  for (const Device& peer : peer_devices(context)) pool->set_access(peer, true, at);
+  return pool;
+}
+
+std::shared_ptr<PoolState> PoolState::default_of(ContextState& context, SourceLocation at) {
+  std::shared_ptr<PoolState> made;  // Dropped after the lock, if another thread was first.
+  std::unique_lock lock{context.mutex};
+  if (context.default_pool == nullptr) {
+    lock.unlock();
+    made = create(context, {}, at);
+    lock.lock();
+    if (context.default_pool == nullptr) context.default_pool = made;
+  }
+  return context.default_pool;
+}
+
+PoolLimits PoolState::limits() const noexcept {
+  const std::size_t most = max_bytes_;
+  return {keep_bytes_.load(), most == unlimited ? std::nullopt : std::optional{most}};
+}
+
+void PoolState::set_limits(PoolLimits limits, SourceLocation at) {
+  if (!limits.keep_bytes) limits.keep_bytes = configuration().pool_bytes;
+  if (!limits.keep_bytes) limits.keep_bytes = context_.device.total_memory(at) / 16;
+  cuuint64_t threshold = *limits.keep_bytes;
+  const CallScope scope{context_, at};
+  CUJIT_CALL(at, cuMemPoolSetAttribute, native(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold);
+  keep_bytes_ = *limits.keep_bytes;
+  max_bytes_ = limits.max_bytes.value_or(unlimited);
+}
+
+void PoolState::set_access(const Device& device, bool allowed, SourceLocation at) const {
+  CUmemAccessDesc access{};
+  access.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  access.location.id = device.ordinal();
+  access.flags = allowed ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  CUJIT_CALL(at, cuMemPoolSetAccess, native(), &access, 1);
+}
+
+bool PoolState::charge(std::size_t size) noexcept {
+  const std::size_t most = max_bytes_;
+  std::size_t before = charged_;
+  do {
+    if (most != unlimited && (size > most || before > most - size)) return false;
+  } while (!charged_.compare_exchange_weak(before, before + size));
+  return true;
+}
+
+MemoryPool::MemoryPool(const Context& context, PoolLimits limits, SourceLocation at)
+    : MemoryPool{PoolState::create(context.state(), limits, at), context} {}
+
+MemoryPool MemoryPool::of(const Context& context, SourceLocation at) {
+  return {PoolState::default_of(context.state(), at), context};
+}
+
+CUmemoryPool MemoryPool::native() const noexcept { return state_->native(); }
+
+PoolLimits MemoryPool::limits() const { return state_->limits(); }
+
+void MemoryPool::set_limits(PoolLimits limits, SourceLocation at) const {
+  state_->set_limits(limits, at);
+}
+
+PoolStatistics MemoryPool::statistics(SourceLocation at) const {
+  const CallScope scope{context_.state(), at};
+  detail::collect();
+  const auto read = [&](CUmemPool_attribute id) {
+    cuuint64_t value = 0;
+    CUJIT_CALL(at, cuMemPoolGetAttribute, native(), id, &value);
+    return static_cast<std::size_t>(value);
+  };
+  return {read(CU_MEMPOOL_ATTR_USED_MEM_CURRENT), read(CU_MEMPOOL_ATTR_USED_MEM_HIGH),
+          read(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT), read(CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH)};
+}
+
+void MemoryPool::trim(std::size_t keep_bytes, SourceLocation at) const {
+  const CallScope scope{context_.state(), at};
+  detail::collect();
+  CUJIT_CALL(at, cuMemPoolTrimTo, native(), keep_bytes);
+}
+
+}  // namespace cujit

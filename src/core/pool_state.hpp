@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include <cujit/memory_pool.hpp>
+
+#include "core/handle.hpp"
+#include "core/resource.hpp"
+
+namespace cujit::detail {
+
+class PoolState final : public Resource {
+ public:
+  PoolState(ContextState& context, SourceLocation at);
+
+  /// A new pool, open to the context's peers.
+  static std::shared_ptr<PoolState> create(ContextState& context, PoolLimits limits,
+                                           SourceLocation at);
+  /// The context's own, made on first need.
+  static std::shared_ptr<PoolState> default_of(ContextState& context, SourceLocation at);
+
+  CUmemoryPool native() const noexcept { return handle_.get(); }
+
+  PoolLimits limits() const noexcept;
+  void set_limits(PoolLimits limits, SourceLocation at);
+  void set_access(const Device& device, bool allowed, SourceLocation at) const;
+
+  /// Counts bytes against `max_bytes`, unless they do not fit. The driver's own limit is rounded,
+  /// fixed at creation, and missing before CUDA 12.2.
+  bool charge(std::size_t size) noexcept;
+  void refund(std::size_t size) noexcept { charged_ -= size; }
+  std::size_t charged() const noexcept { return charged_; }
+
+ private:
+  static constexpr std::size_t unlimited = ~std::size_t{0};
+
+  ContextState& context_;
+  Handle<CUmemoryPool> handle_;
+  std::atomic<std::size_t> keep_bytes_{0};
+  std::atomic<std::size_t> max_bytes_{unlimited};
+  std::atomic<std::size_t> charged_{0};
+};
+
+}  // namespace cujit::detail

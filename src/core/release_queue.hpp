@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+/// The one queue of things that wait for the GPU before they are destroyed. It has no thread: calls
+/// that allocate, release, record or synchronize drive it.
+namespace cujit::detail {
+
+class Timeline;
+
+/// Has `collect` poll the timeline until it holds nothing.
+void watch(std::shared_ptr<Timeline> timeline);
+
+/// Destroys what is no longer needed. Does nothing in a host callback, and never waits for a
+/// stream.
+void collect() noexcept;
+
+}  // namespace cujit::detail

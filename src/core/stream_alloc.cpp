@@ -1,0 +1,132 @@
+// Stream-ordered allocation.
+
+#include <cujit/driver_error.hpp>
+#include <cujit/format.hpp>
+#include <cujit/stream.hpp>
+
+#include "core/allocation.hpp"
+#include "core/context_state.hpp"
+#include "core/event_state.hpp"
+#include "core/pool_state.hpp"
+#include "core/release_queue.hpp"
+#include "core/stream_state.hpp"
+
+namespace cujit::detail {
+namespace {
+
+/// Bytes counted against a pool's limit.
+class Charge {
+ public:
+  Charge(std::shared_ptr<PoolState> pool, std::size_t size, const Context& context,
+         SourceLocation at)
+      : pool_{std::move(pool)}, size_{size} {
+    if (pool_->charge(size)) return;
+    reclaim_memory(context, at);
+    if (pool_->charge(size)) return;
+    throw OutOfMemory{fmt::format("requested {} ({} bytes) from a pool that has {} in use and a "
+                                  "limit of {}",
+                                  size_text(size), size, size_text(pool_->charged()),
+                                  size_text(pool_->limits().max_bytes.value_or(0))),
+                      CUDA_ERROR_OUT_OF_MEMORY, "cuMemAllocFromPoolAsync", at};
+  }
+  Charge(Charge&&) = default;
+  ~Charge() {
+    if (pool_ != nullptr) pool_->refund(size_);
+  }
+
+  CUmemoryPool pool() const noexcept { return pool_->native(); }
+
+ private:
+  std::shared_ptr<PoolState> pool_;
+  std::size_t size_;
+};
+
+class Pooled final : public Allocation {
+ public:
+  Pooled(const Context& context, CUdeviceptr address, Charge charge)
+      : Allocation{context, Reach::device, {&context.state(), pointer_to(address), nullptr}},
+        charge_{std::move(charge)},
+        memory_{&context.state(), address, CUJIT_RELEASE(cuMemFree)} {}
+
+  /// The block may be one that earlier work on the allocating stream is still using. Other streams
+  /// must wait for that; an idle stream, the common case, needs no event.
+  void allocated_on(Timeline& home, SourceLocation at) {
+    mark(home, at);
+    const CUresult result = driver(at).cuStreamQuery_(home.stream());
+    if (result != CUDA_ERROR_NOT_READY) return check(result, "cuStreamQuery", at);
+    usable_ = home.record(at);
+  }
+
+  void prepare_for(Timeline* timeline, SourceLocation at) override {
+    if (usable_ == nullptr) return;
+    if (timeline == nullptr) return usable_->synchronize(at);
+    const auto scope = timeline->context().push(at);
+    usable_->precede(timeline->stream(), at);
+  }
+
+  bool release_in_order(Timeline& timeline) noexcept override {
+    if (timeline.context() != context()) return false;
+    bool queued = false;
+    quietly([&] {
+      queued = timeline.if_open(
+          nowhere, [&] { CUJIT_CALL(nowhere, cuMemFreeAsync, memory_.get(), timeline.stream()); });
+    });
+    if (queued) {
+      memory_.disown();
+      timeline.note_free();
+    }
+    return queued;
+  }
+
+ private:
+  Charge charge_;
+  Handle<CUdeviceptr> memory_;  // After the charge, so that it is freed before its pool goes.
+  std::shared_ptr<EventState> usable_;
+};
+
+std::shared_ptr<Pooled> take_from(std::shared_ptr<PoolState> pool, const Stream& stream,
+                                  std::size_t size, SourceLocation at) {
+  const Context& context = stream.context();
+  Charge charge{std::move(pool), size, context, at};
+  CUdeviceptr address = 0;
+  allocate_or_reclaim(context, "cuMemAllocFromPoolAsync", size, at, [&] {
+    return driver(at).cuMemAllocFromPoolAsync_(&address, size, charge.pool(), stream.native());
+  });
+  auto memory = make_resource<Pooled>(context, address, std::move(charge));
+  memory->allocated_on(stream.state().timeline(), at);
+  return memory;
+}
+
+}  // namespace
+}  // namespace cujit::detail
+
+namespace cujit {
+
+detail::Allocated Stream::allocate(std::size_t count, std::size_t element_size,
+                                   const MemoryPool* pool, SourceLocation at) const {
+  const std::size_t size = detail::size_in_bytes(count, element_size, at);
+  if (pool != nullptr && pool->context() != context()) {
+    throw ArgumentError{
+        fmt::format("a pool of {} cannot allocate on a stream of {}", pool->context(), context()),
+        at};
+  }
+  if (size == 0) return {};
+  detail::ContextState& state = context().state();
+  if (!state.limits.has_pools) {
+    return detail::allocate(detail::MemoryKind::device, context(), count, element_size, at);
+  }
+
+  const detail::CallScope scope{state, at};
+  detail::collect();
+  auto source = pool != nullptr
+                    ? std::static_pointer_cast<detail::PoolState>(pool->state().shared_from_this())
+                    : detail::PoolState::default_of(state, at);
+  // A captured allocation would exist only while the graph runs. One made beside the capture is an
+  // owner like any other, which the graph keeps if it uses it.
+  const bool capturing = detail::Timeline::is_capturing(native(), at);
+  auto memory =
+      detail::take_from(std::move(source), capturing ? Stream{context(), {}, at} : *this, size, at);
+  return {memory->data(), std::move(memory)};
+}
+
+}  // namespace cujit

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include <cujit/context.hpp>
+
+#include "core/handle.hpp"
+
+namespace cujit::detail {
+
+class EventState;
+
+/// A stream as the release queue sees it: objects held until the work before them is done.
+/// It outlives the driver's stream for as long as that has work left.
+class Timeline : public std::enable_shared_from_this<Timeline> {
+ public:
+  using Held = std::vector<std::shared_ptr<const void>>;
+
+  Timeline(const Context& context, CUstream stream) noexcept : context_{context}, stream_{stream} {}
+
+  const Context& context() const noexcept { return context_; }
+  CUstream stream() const noexcept { return stream_; }
+
+  /// A lossy set of the resources that have marked this stream. It lets a launch skip marking
+  /// without writing to anything that other threads read.
+  bool has_seen(std::uint64_t id) const noexcept {
+    return seen_[id % seen_.size()].load(std::memory_order_acquire) == id;
+  }
+  void remember(std::uint64_t id) noexcept {
+    seen_[id % seen_.size()].store(id, std::memory_order_release);
+  }
+
+  /// Keeps `object` until the work queued so far is done. The next `collect` records the event.
+  void hold(std::shared_ptr<const void> object);
+
+  /// A one-shot event at the present end of a stream that is not capturing.
+  std::shared_ptr<EventState> record(SourceLocation at);
+
+  /// Gives up what has passed, for the caller to destroy outside of all locks.
+  Held take_passed() noexcept;
+  bool is_holding() const noexcept { return holding_; }
+
+  /// Whether waiting for the stream could give memory back.
+  bool has_frees() const noexcept { return holding_ || has_freed_; }
+  void note_free() noexcept { has_freed_ = true; }
+
+  /// Blocks until the work queued so far is done. Throws if the stream is being captured.
+  void wait(SourceLocation at);
+
+  /// Runs `enqueue` unless the stream is gone or capturing, and keeps both from happening
+  /// meanwhile.
+  template <class Action>
+  bool if_open(SourceLocation at, Action enqueue) {
+    const std::lock_guard lock{mutex_};
+    if (state_ != State::open) return false;
+    const CallScope scope{context_.state(), at};
+    if (is_capturing(stream_, at)) return false;
+    enqueue();
+    return true;
+  }
+
+  /// Fences what is held first, since nothing can be fenced until the capture ends.
+  void begin_capture(SourceLocation at);
+  bool is_being_captured(SourceLocation at);
+  bool is_idle();
+
+  /// Fences the stream's work, and never touches the stream again.
+  void close() noexcept;
+
+  /// Whether it was closed during a capture, when no fence can be recorded. It then holds
+  /// everything until `settle` is told that the whole context has been synchronized.
+  bool is_unfenced();
+  void settle();
+
+  /// Also true of the default stream while a blocking stream's capture makes it unusable.
+  static bool is_capturing(CUstream stream, SourceLocation at);
+
+ private:
+  enum class State { open, closed, closed_unfenced };
+
+  struct Fenced {
+    std::shared_ptr<EventState> event;
+    Held held;
+  };
+
+  void fence(Held& passed);
+  std::shared_ptr<EventState> push_event(SourceLocation at);
+
+  const Context context_;
+  CUstream stream_;
+  std::array<std::atomic<std::uint64_t>, 256> seen_{};
+  std::atomic<bool> holding_{false};
+  std::atomic<bool> has_freed_{false};
+
+  std::mutex mutex_;
+  State state_ = State::open;
+  Held waiting_;  // Not yet behind an event.
+  std::deque<Fenced> fenced_;
+};
+
+}  // namespace cujit::detail
