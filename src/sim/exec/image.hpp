@@ -43,11 +43,11 @@ struct KernelInfo {
   std::size_t shared_bytes = 0;  ///< Static shared memory, with that of the functions it calls.
   std::size_t local_bytes = 0;
   std::size_t const_bytes = 0;
-  unsigned registers = 0;            ///< An estimate: PTX registers are virtual.
-  std::optional<Dim3> max_threads;   ///< `.maxntid`
-  std::optional<Dim3> exact_threads; ///< `.reqntid`
-  unsigned target = 0;               ///< 80 for `.target sm_80`.
-  unsigned ptx_version = 0;          ///< 87 for `.version 8.7`.
+  unsigned registers = 0;             ///< An estimate: PTX registers are virtual.
+  std::optional<Dim3> max_threads;    ///< `.maxntid`
+  std::optional<Dim3> exact_threads;  ///< `.reqntid`
+  unsigned target = 0;                ///< 80 for `.target sm_80`.
+  unsigned ptx_version = 0;           ///< 87 for `.version 8.7`.
   /// Each unsupported instruction that it can reach, with its line. The kernel may still be
   /// launched: a thread that executes one ends the launch with `FaultKind::unsupported`.
   std::vector<std::string> unsupported;

@@ -79,11 +79,12 @@ struct Instruction {
   Handler handler = nullptr;
   const Slot* operands = nullptr;  ///< As given to `Decoder::emit`.
   Slot guard;
-  std::uint32_t mode = 0;      ///< As given to `Decoder::emit`; the family says what it means.
-  std::int64_t offset = 0;     ///< The constant part of an address, or a branch's distance.
-  std::uint32_t symbol = 0;    ///< The variable that an address is relative to, or 0.
-  std::uint32_t location = 0;  ///< Names its line; see `Program::locate`.
+  std::uint32_t mode = 0;        ///< As given to `Decoder::emit`; the family says what it means.
+  std::int64_t offset = 0;       ///< The constant part of an address, or a branch's distance.
+  std::uint32_t symbol = 0;      ///< The variable that an address is relative to, or 0.
+  std::uint32_t location = 0;    ///< Names its line; see `Program::locate`.
   const void* detail = nullptr;  ///< What does not fit in `mode`; the program owns it.
+  std::uint32_t weight = 0;      ///< 1 for the first step of a PTX instruction, else 0.
 };
 
 }  // namespace cujit::sim

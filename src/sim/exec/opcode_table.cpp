@@ -8,8 +8,12 @@ const OpcodeTable& opcode_table() {
   // Never destroyed: a stream's thread may still load a module while the process exits.
   static const OpcodeTable& table = *[] {
     auto* const all = new OpcodeTable;
-    register_arithmetic(*all);
-    register_move(*all);
+    for (const auto family :
+         {register_arithmetic, register_async_copy, register_atomics, register_barriers,
+          register_calls, register_control, register_load_store, register_matrix,
+          register_matrix_memory, register_mbarrier, register_move, register_warp_operations}) {
+      family(*all);
+    }
     return all;
   }();
   return table;

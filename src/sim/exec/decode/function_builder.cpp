@@ -1,0 +1,305 @@
+#include "sim/exec/decode/function_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/exec/decode/kernel_plan.hpp"
+#include "sim/exec/decode/vocabulary.hpp"
+#include "sim/exec/decoder.hpp"
+#include "sim/exec/instructions/control.hpp"
+#include "sim/exec/instructions/parameters.hpp"
+#include "sim/ptx/limits.hpp"
+
+namespace cujit::sim {
+namespace {
+
+/// Thrown out of a family, and caught for each instruction.
+struct Unsupported {
+  std::string reason;
+};
+
+ptx::Operand operand_named(std::string_view name) {
+  ptx::Operand operand;
+  operand.name = name;
+  return operand;
+}
+
+void sort_unique(std::vector<std::uint32_t>& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+}  // namespace
+
+FunctionBuilder::FunctionBuilder(Linker& linker, std::uint32_t unit, std::uint32_t index)
+    : linker_{linker},
+      unit_{unit},
+      syntax_{linker.syntax_of(index)},
+      function_{linker.program().functions[index]},
+      line_{syntax_.line} {}
+
+void FunctionBuilder::run() {
+  function_.name = syntax_.name;
+  function_.is_kernel = syntax_.is_kernel;
+  place_locals();
+  scopes_.open();
+  begin_instruction();
+  bind_interface();
+  if (!syntax_.cluster_directive.empty()) {
+    emit_unsupported(fmt::format("'{}' (clusters)", syntax_.cluster_directive));
+  }
+
+  open_block(0);
+  // The last statement closes the body, after the implied return.
+  for (std::size_t i = 0; i + 1 < syntax_.body.size(); ++i) {
+    line_ = syntax_.body[i].line;
+    mnemonic_ = {};
+    const auto& content = syntax_.body[i].content;
+    if (const auto* operation = std::get_if<ptx::Operation>(&content)) {
+      decode(*operation);
+    } else if (const auto* loc = std::get_if<ptx::Loc>(&content)) {
+      follow(*loc);
+    } else if (const auto* label = std::get_if<ptx::Label>(&content)) {
+      draft_.labels[find_local(label->name)->place] =
+          static_cast<std::uint32_t>(draft_.steps.size());
+    } else if (const auto* declaration = std::get_if<ptx::Declaration>(&content)) {
+      declare(syntax_.variables[declaration->index]);
+    } else if (std::holds_alternative<ptx::BlockBegin>(content)) {
+      open_block(i + 1);
+    } else if (std::holds_alternative<ptx::BlockEnd>(content)) {
+      scopes_.close();
+      frame_ends_.pop_back();
+    }
+  }
+  line_ = syntax_.body.back().line;
+  mnemonic_ = {};
+  begin_instruction();
+  emit_return();
+  finish();
+}
+
+void FunctionBuilder::place_locals() {
+  frame_ends_.push_back(0);
+  for (const ptx::Variable& variable : syntax_.variables) {
+    if (variable.space != Space::local) continue;
+    line_ = variable.line;
+    const FrameField field = reserve_field(variable.size, variable.alignment);
+    local_offsets_[&variable] = field.offset;
+    function_.locals.push_back({std::string{variable.name}, field.offset, field.size});
+  }
+  function_.local_bytes = function_.frame_bytes;
+  line_ = syntax_.line;
+}
+
+FrameField FunctionBuilder::reserve_field(std::uint64_t size, std::uint64_t alignment) {
+  const std::uint64_t offset = align_up(frame_ends_.back(), alignment);
+  if (offset + size > ptx::limits::frame_bytes) {
+    malformed(
+        fmt::format("the stack frame is past the limit of {} bytes", ptx::limits::frame_bytes));
+  }
+  frame_ends_.back() = offset + size;
+  function_.frame_bytes =
+      std::max(function_.frame_bytes, static_cast<std::uint32_t>(offset + size));
+  function_.frame_alignment =
+      std::max(function_.frame_alignment, static_cast<std::uint32_t>(alignment));
+  return {static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size)};
+}
+
+/// A `.reg` parameter or result travels through the frame, like a `.param` one.
+void FunctionBuilder::bind_interface() {
+  if (syntax_.is_kernel) {
+    const std::vector<ParameterInfo> layout = lay_out_parameters(syntax_);
+    for (std::size_t i = 0; i < layout.size(); ++i) {
+      const ptx::Variable& parameter = syntax_.parameters[i];
+      if (parameter.space != Space::param) malformed("a kernel's parameters must be .param");
+      declare(parameter.name, {Binding::Kind::kernel_param,
+                               static_cast<std::uint32_t>(layout[i].offset), &parameter});
+    }
+    return;
+  }
+  const auto bind = [&](const ptx::Variable& variable) {
+    declare(variable);
+    if (variable.space == Space::reg) {
+      if (variable.range || variable.vector > 1 || variable.type == Type::b128) {
+        malformed("a .reg parameter must be one scalar of at most 64 bits");
+      }
+      return reserve_field(variable.size, variable.alignment);
+    }
+    return FrameField{find_local(variable.name)->place, static_cast<std::uint32_t>(variable.size)};
+  };
+  for (const ptx::Variable& result : syntax_.results) function_.results.push_back(bind(result));
+  for (const ptx::Variable& parameter : syntax_.parameters) {
+    const FrameField field = function_.parameters.emplace_back(bind(parameter));
+    if (parameter.space != Space::reg) continue;
+    emit_field_load(*this, destination(operand_named(parameter.name), parameter.type), field.offset,
+                    parameter.type);
+  }
+}
+
+void FunctionBuilder::emit_return() {
+  for (std::size_t i = 0; i < syntax_.results.size(); ++i) {
+    const ptx::Variable& result = syntax_.results[i];
+    if (result.space != Space::reg) continue;
+    emit_field_store(*this, source(operand_named(result.name), result.type),
+                     function_.results[i].offset, result.type);
+  }
+  emit_stop(syntax_.is_kernel ? exit_thread : return_to_caller);
+}
+
+/// A block's labels can be named before they appear.
+void FunctionBuilder::open_block(std::size_t first_statement) {
+  scopes_.open();
+  frame_ends_.push_back(frame_ends_.back());
+  unsigned depth = 1;
+  for (std::size_t i = first_statement; depth != 0; ++i) {
+    const auto& content = syntax_.body[i].content;
+    if (std::holds_alternative<ptx::BlockBegin>(content)) ++depth;
+    if (std::holds_alternative<ptx::BlockEnd>(content)) --depth;
+    if (depth != 1) continue;
+    line_ = syntax_.body[i].line;
+    if (const auto* label = std::get_if<ptx::Label>(&content)) {
+      declare(label->name,
+              {Binding::Kind::label, static_cast<std::uint32_t>(draft_.labels.size())});
+      draft_.labels.push_back(0);
+    } else if (const auto* targets = std::get_if<ptx::BranchTargets>(&content)) {
+      declare(targets->name, {Binding::Kind::table, 0, nullptr, targets});
+    }
+  }
+}
+
+void FunctionBuilder::declare(std::string_view name, const Binding& binding) {
+  if (!scopes_.declare(name, binding)) malformed(fmt::format("'{}' is declared twice", name));
+}
+
+void FunctionBuilder::declare(const ptx::Variable& variable) {
+  Binding binding{Binding::Kind::frame, 0, &variable};
+  if (variable.space == Space::reg) {
+    binding = {Binding::Kind::reg, register_declarations_++, &variable};
+  } else if (variable.space == Space::local) {
+    binding.place = local_offsets_.at(&variable);
+  } else if (variable.space == Space::param) {
+    binding.place = reserve_field(variable.size, variable.alignment).offset;
+  } else {
+    binding = {Binding::Kind::symbol, linker_.symbol_of(variable), &variable};
+  }
+  declare(variable.name, binding);
+}
+
+void FunctionBuilder::follow(const ptx::Loc& loc) {
+  // Line 0 marks code that the compiler made up; the line before it is the best guess.
+  if (loc.position.line == 0) return;
+  auto& nodes = linker_.program().source_nodes;
+  const auto add = [&](const ptx::SourcePosition& position, std::uint32_t inlined_at) {
+    nodes.push_back({position.file, position.line, inlined_at});
+    return source_nodes_[position] = static_cast<std::uint32_t>(nodes.size() - 1);
+  };
+  std::uint32_t inlined_at = 0;
+  if (loc.inlined_at) {
+    const auto known = source_nodes_.find(*loc.inlined_at);
+    inlined_at = known == source_nodes_.end() ? add(*loc.inlined_at, 0) : known->second;
+  }
+  source_node_ = add(loc.position, inlined_at);
+}
+
+void FunctionBuilder::begin_instruction() {
+  linker_.program().locations.push_back({unit_, line_, source_node_});
+  guard_ = always;
+  first_new_register_ = draft_.registers.size();
+  widenings_.clear();
+}
+
+void FunctionBuilder::decode(const ptx::Operation& operation) {
+  begin_instruction();
+  mnemonic_ = operation.mnemonic;
+  const std::size_t first_step = draft_.steps.size();
+  try {
+    if (!operation.guard.empty()) {
+      ptx::Operand guard = operand_named(operation.guard);
+      guard.negated = operation.guard_negated;
+      guard_ = source(guard, Type::pred);
+    }
+    Decoder decoder{*this, operation};
+    const Decode family = opcode_table().find(decoder.opcode());
+    if (family == nullptr) {
+      const auto feature = missing_feature(decoder.opcode());
+      if (!feature) malformed("no such instruction");
+      unsupported(*feature);
+    }
+    family(decoder);
+    decoder.finish();
+    emit_widenings();
+  } catch (const Unsupported& error) {
+    draft_.steps.resize(first_step);
+    emit_unsupported(error.reason.empty() ? fmt::format("'{}'", mnemonic_)
+                                          : fmt::format("'{}' ({})", mnemonic_, error.reason));
+  }
+  if (draft_.steps.size() > first_step) draft_.steps[first_step].instruction.weight = 1;
+}
+
+void FunctionBuilder::emit_unsupported(std::string_view what) {
+  const std::string* const message =
+      keep(fmt::format("the simulator does not support {}, at line {} of the PTX", what, line_));
+  function_.unsupported.push_back(*message);
+  emit_stop(report_unsupported).detail = message;
+}
+
+Instruction& FunctionBuilder::emit(Handler handler, std::span<const Slot> operands,
+                                   std::uint32_t mode) {
+  Step& step = draft_.steps.emplace_back();
+  step.first_operand = static_cast<std::uint32_t>(draft_.operands.size());
+  step.operand_count = static_cast<std::uint32_t>(operands.size());
+  draft_.operands.insert(draft_.operands.end(), operands.begin(), operands.end());
+  step.instruction.handler = handler;
+  step.instruction.guard = guard_;
+  step.instruction.mode = mode;
+  step.instruction.location = static_cast<std::uint32_t>(linker_.program().locations.size() - 1);
+  return step.instruction;
+}
+
+void FunctionBuilder::emit_jump(std::string_view label, std::optional<Slot> condition) {
+  const Binding* const target = find_local(label);
+  if (target == nullptr || target->kind != Binding::Kind::label) {
+    malformed(fmt::format("there is no label '{}'", label));
+  }
+  emit(branch, {}).guard = condition.value_or(guard_);
+  draft_.steps.back().flow = Step::Flow::jump;
+  draft_.steps.back().label = target->place;
+}
+
+Instruction& FunctionBuilder::emit_stop(Handler handler) {
+  Instruction& instruction = emit(handler, {});
+  draft_.steps.back().flow = Step::Flow::stop;
+  return instruction;
+}
+
+void FunctionBuilder::finish() {
+  lay_out(draft_);
+  const std::uint64_t register_bytes = allocate_registers(draft_);
+  if (register_bytes > ptx::limits::row_bytes) {
+    malformed(fmt::format("live registers are past the limit of {} bytes a warp",
+                          ptx::limits::row_bytes));
+  }
+  function_.register_bytes = static_cast<std::uint32_t>(register_bytes);
+  function_.operands = std::move(draft_.operands);
+  function_.code.reserve(draft_.steps.size());
+  for (const Step& step : draft_.steps) {
+    function_.code.emplace_back(step.instruction).operands =
+        function_.operands.data() + step.first_operand;
+  }
+  sort_unique(function_.callees);
+  sort_unique(function_.shared_symbols);
+}
+
+void FunctionBuilder::malformed(std::string_view message, PtxError::Kind kind) const {
+  throw PtxError{module().name, line_,
+                 mnemonic_.empty() ? std::string{message}
+                                   : fmt::format("'{}': {}", mnemonic_.substr(0, 200), message),
+                 kind};
+}
+
+void FunctionBuilder::unsupported(std::string_view reason) const {
+  throw Unsupported{std::string{reason}};
+}
+
+}  // namespace cujit::sim

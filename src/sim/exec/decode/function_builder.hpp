@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/exec/decode/draft.hpp"
+#include "sim/exec/decode/linker.hpp"
+#include "sim/exec/decode/scopes.hpp"
+#include "sim/exec/program.hpp"
+#include "sim/ptx/syntax.hpp"
+
+namespace cujit::sim {
+
+/// A memory operand: the address is `base + offset`, plus the address of `symbol`.
+struct Address {
+  Slot base;
+  bool is_wide = true;  ///< Whether `base` has 64-bit cells.
+  std::int64_t offset = 0;
+  std::uint32_t symbol = 0;
+};
+
+/// Decodes one function. Families reach it through `Decoder::function`.
+class FunctionBuilder {
+ public:
+  FunctionBuilder(Linker& linker, std::uint32_t unit, std::uint32_t index);
+
+  /// Fills in `Program::functions[index]`. Throws PtxError.
+  void run();
+
+  [[nodiscard]] Linker& linker() const { return linker_; }
+  [[nodiscard]] const ptx::Module& module() const { return linker_.module(unit_); }
+  [[nodiscard]] Function& function() const { return function_; }
+  [[nodiscard]] Slot guard() const { return guard_; }
+
+  // Operands. `part` picks an element of a vector register, or a half of a 128-bit one.
+  Slot source(const ptx::Operand& operand, Type type, unsigned part = 0);
+  Slot destination(const ptx::Operand& operand, Type type, unsigned part = 0);
+  /// If `operand` is a special register or an address, emits the step that puts it in `to`.
+  bool materialise(const ptx::Operand& operand, Type type, Slot to);
+  /// `[...]`, in an instruction that names `space`.
+  Address address(const ptx::Operand& operand, Space space);
+  Slot constant(std::uint64_t bits, Type type);
+  /// A register that lasts for this PTX instruction.
+  Slot temporary(RegisterClass kind);
+  Slot temporary(Type type);
+
+  /// What the function itself declares as `name`, or null.
+  [[nodiscard]] const Binding* find_local(std::string_view name) const {
+    return scopes_.find(name).binding;
+  }
+  /// What the module declares as `name`, or null.
+  [[nodiscard]] const Entity* find_global(std::string_view name) const {
+    return linker_.find(unit_, name);
+  }
+  /// Space in the frame until the current block ends.
+  FrameField reserve_field(std::uint64_t size, std::uint64_t alignment);
+
+  Instruction& emit(Handler handler, std::span<const Slot> operands, std::uint32_t mode = 0);
+  Instruction& emit(Handler handler, std::initializer_list<Slot> operands, std::uint32_t mode = 0) {
+    return emit(handler, std::span{operands.begin(), operands.size()}, mode);
+  }
+  /// A branch to `label` of the lanes in `condition`, or else of those that pass the guard.
+  void emit_jump(std::string_view label, std::optional<Slot> condition = std::nullopt);
+  /// A step after which its lanes execute nothing more of this function.
+  Instruction& emit_stop(Handler handler);
+  void emit_return();
+
+  /// Keeps `detail` for as long as the program lasts.
+  template <class T>
+  const T* keep(T detail) {
+    auto kept = std::make_shared<const T>(std::move(detail));
+    linker_.program().details.push_back(kept);
+    return kept.get();
+  }
+
+  [[noreturn]] void malformed(std::string_view message,
+                              PtxError::Kind kind = PtxError::Kind::invalid) const;
+  [[noreturn]] void unsupported(std::string_view reason) const;
+
+ private:
+  struct Register {
+    Slot slot;
+    Type type = Type::b32;
+  };
+  /// A 32-bit result that goes to a 64-bit register once the instruction has run.
+  struct Widening {
+    Slot from;
+    Slot to;
+    bool is_signed = false;
+  };
+
+  void place_locals();
+  void bind_interface();
+  void open_block(std::size_t first_statement);
+  void declare(std::string_view name, const Binding& binding);
+  void declare(const ptx::Variable& variable);
+  void follow(const ptx::Loc& loc);
+  void decode(const ptx::Operation& operation);
+  void begin_instruction();
+  void emit_unsupported(std::string_view what);
+  void finish();
+
+  std::optional<Register> find_register(std::string_view name, unsigned part, bool is_written);
+  /// Whether a value of `type` needs converting to or from the cells of `found`.
+  [[nodiscard]] bool needs_resizing(std::string_view name, const Register& found, Type type) const;
+  std::uint32_t use_symbol(std::uint32_t symbol);
+  [[nodiscard]] std::optional<std::uint32_t> find_symbol(std::string_view name) const;
+  void emit_widenings();
+
+  Linker& linker_;
+  std::uint32_t unit_;
+  const ptx::Function& syntax_;
+  Function& function_;
+  Draft draft_;
+  Scopes scopes_;
+
+  std::unordered_map<const ptx::Variable*, std::uint32_t> local_offsets_;
+  std::vector<std::uint64_t> frame_ends_;  // By open block: where its `.param` variables end.
+  std::uint32_t register_declarations_ = 0;
+  std::unordered_map<std::uint64_t, std::uint32_t> virtual_registers_;
+  std::map<ptx::SourcePosition, std::uint32_t> source_nodes_;  // The latest at each position.
+
+  // The instruction being decoded.
+  std::uint32_t line_ = 0;
+  std::uint32_t source_node_ = 0;
+  std::string_view mnemonic_;
+  Slot guard_ = always;
+  std::size_t first_new_register_ = 0;
+  std::vector<Widening> widenings_;
+};
+
+}  // namespace cujit::sim

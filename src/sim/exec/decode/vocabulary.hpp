@@ -1,0 +1,17 @@
+#pragma once
+
+// What PTX has and the simulator lacks, to tell the unsupported from the misspelt.
+
+#include <optional>
+#include <string_view>
+
+namespace cujit::sim {
+
+/// For an opcode that no family decodes: the feature that it belongs to, which may be empty, or
+/// nothing if PTX has no such opcode.
+std::optional<std::string_view> missing_feature(std::string_view opcode);
+
+/// Whether any PTX instruction has this modifier.
+bool is_known_modifier(std::string_view modifier);
+
+}  // namespace cujit::sim

@@ -1,0 +1,35 @@
+#include "sim/exec/fault.hpp"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace cujit::sim {
+
+std::string demangle(const std::string& name) {
+  // A plain name such as "f" would otherwise be read as a type.
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, void (*)(void*)> text{
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free};
+  return text ? text.get() : name;
+}
+
+std::string CodeLocation::to_string() const {
+  if (source.empty()) return fmt::format("PTX line {}", ptx_line);
+  std::string text;
+  for (const SourceLine& line : source) {
+    text += fmt::format("{}{}:{}", text.empty() ? "" : ", from ", line.file, line.line);
+  }
+  return text;
+}
+
+std::string Fault::to_string() const {
+  std::string text = fmt::format("{}\n  in {}", message, demangle(kernel));
+  if (location.ptx_line == 0) return text;
+  return text + fmt::format(", block ({},{},{}), thread ({},{},{})\n  at {}", block.x, block.y,
+                            block.z, thread.x, thread.y, thread.z, location.to_string());
+}
+
+}  // namespace cujit::sim

@@ -1,0 +1,263 @@
+// ld, ldu and st, and the instructions that only advise caches.
+// In each handler, operands[0] is the address's base and the values follow.
+
+#include <atomic>
+#include <cstring>
+
+#include "sim/exec/decode/function_builder.hpp"
+#include "sim/exec/instructions/access.hpp"
+#include "sim/exec/instructions/families.hpp"
+#include "sim/exec/instructions/parameters.hpp"
+#include "sim/exec/run/block.hpp"
+
+namespace cujit::sim {
+namespace {
+
+using std::uint32_t;
+using std::uint64_t;
+
+using Bytes16 [[gnu::vector_size(16)]] = uint64_t;
+
+/// Copies in pieces of up to 16 bytes that no other thread sees in part, as on hardware: CUB's
+/// scans rely on it to publish a flag with its value. `from` and `to` are aligned to the piece.
+template <std::size_t Size>
+void copy_whole(void* to, const void* from) {
+  if constexpr (Size > 16) {
+    for (std::size_t i = 0; i < Size; i += 16) {
+      copy_whole<16>(static_cast<std::byte*>(to) + i, static_cast<const std::byte*>(from) + i);
+    }
+  } else if constexpr (Size == 16) {
+    *static_cast<volatile Bytes16*>(to) = *static_cast<const volatile Bytes16*>(from);
+  } else {
+    using Narrow = std::conditional_t<Size == 1, std::uint8_t, std::uint16_t>;
+    using Word =
+        std::conditional_t<Size == 8, uint64_t, std::conditional_t<Size == 4, uint32_t, Narrow>>;
+    *static_cast<Word*>(to) = *static_cast<const Word*>(from);
+  }
+}
+
+template <class T, unsigned Count>
+struct alignas(sizeof(T) * Count) Vector {
+  std::array<T, Count> elements;
+};
+
+template <class T, unsigned Count>
+[[gnu::noinline]] void load(Lanes& lanes, const Instruction& instruction) {
+  Warp& warp = warp_of(lanes);
+  Pointers pointers;
+  const uint64_t address = resolve(warp, instruction, instruction.operands[0], pointers);
+  std::array<Cell<T>*, Count> rows;
+  for (unsigned i = 0; i < Count; ++i) rows[i] = lanes.row<T>(instruction.operands[1 + i]);
+  for_each_lane(lanes.mask, [&](unsigned lane) {
+    Vector<T, Count> vector;
+    copy_whole<sizeof vector>(&vector, pointers[lane]);
+    for (unsigned i = 0; i < Count; ++i) rows[i][lane] = to_cell(vector.elements[i]);
+  });
+  if (AccessMode::of(instruction).ordering != Ordering::weak) {
+    std::atomic_thread_fence(std::memory_order_acquire);
+    warp.note_poll(instruction, address, rows[0][first_lane(lanes.mask)]);
+  }
+}
+
+template <class T, unsigned Count>
+[[gnu::noinline]] void store(Lanes& lanes, const Instruction& instruction) {
+  Warp& warp = warp_of(lanes);
+  std::array<Vector<T, Count>, warp_size> vectors;
+  for (unsigned i = 0; i < Count; ++i) {
+    const Source<T> values{lanes, instruction.operands[1 + i]};
+    for (unsigned lane = 0; lane < warp_size; ++lane) vectors[lane].elements[i] = values[lane];
+  }
+  Pointers values;
+  for (unsigned lane = 0; warp.observer != nullptr && lane < warp_size; ++lane) {
+    values[lane] = reinterpret_cast<std::byte*>(&vectors[lane]);
+  }
+  Pointers pointers;
+  resolve(warp, instruction, instruction.operands[0], pointers, values.data());
+  std::atomic_thread_fence(std::memory_order_release);
+  for_each_lane(lanes.mask, [&](unsigned lane) {
+    copy_whole<sizeof vectors[0]>(pointers[lane], &vectors[lane]);
+  });
+}
+
+/// Where a whole warp's values lie side by side in one range of global memory, or null.
+template <class T>
+std::byte* contiguous_global(Warp& warp, const Instruction& instruction, bool writes) {
+  if (warp.mask != all_lanes || warp.observer != nullptr) return nullptr;
+  const uint64_t* const bases = warp.row<uint64_t>(instruction.operands[0]);
+  uint64_t gaps = 0;
+  uint64_t expected = bases[0];
+  for (unsigned lane = 0; lane < warp_size; ++lane, expected += sizeof(T)) {
+    gaps |= bases[lane] ^ expected;
+  }
+  const uint64_t first = bases[0] + displacement(warp, instruction);
+  const MemoryRange& range = cached_range(warp, instruction);
+  const bool fits =
+      first >= range.begin && first < range.end && range.end - first >= sizeof(Row<T>);
+  const bool is_valid = fits && first % sizeof(T) == 0 && (range.writable || !writes);
+  return gaps == 0 && is_valid ? reinterpret_cast<std::byte*>(first) : nullptr;
+}
+
+/// Asks for what the next warps of the block are likely to want.
+template <class T>
+void prefetch_beyond(const std::byte* row) {
+  for (std::size_t line = 0; line < sizeof(Row<T>); line += sizeof(CacheLine)) {
+    __builtin_prefetch(row + 8 * sizeof(Row<T>) + line);
+  }
+}
+
+template <class T>
+void load_global(Lanes& lanes, const Instruction& instruction) {
+  const std::byte* const from = contiguous_global<T>(warp_of(lanes), instruction, false);
+  if (from == nullptr) return load<T, 1>(lanes, instruction);
+  prefetch_beyond<T>(from);
+  write_row(lanes, instruction.operands[1],
+            [=](unsigned lane) { return reinterpret_cast<const T*>(from)[lane]; });
+}
+
+template <class T>
+void store_global(Lanes& lanes, const Instruction& instruction) {
+  std::byte* const to = contiguous_global<T>(warp_of(lanes), instruction, true);
+  if (to == nullptr) return store<T, 1>(lanes, instruction);
+  std::memcpy(to, lanes.row<T>(instruction.operands[1]), sizeof(Row<T>));
+}
+
+/// Moves a word a lane between a register and shared memory at 32-bit addresses. Tiled algorithms
+/// mostly give neighbouring lanes the same word or the next, so it goes by groups of lanes.
+template <bool Stores>
+void move_shared_word(Lanes& lanes, const Instruction& instruction) {
+  constexpr unsigned group = 8;
+  constexpr Handler in_general = Stores ? store<uint32_t, 1> : load<uint32_t, 1>;
+  Warp& warp = warp_of(lanes);
+  if (warp.mask != all_lanes || warp.observer != nullptr) return in_general(lanes, instruction);
+
+  const auto offset = static_cast<uint32_t>(displacement(warp, instruction));
+  const auto last = static_cast<uint32_t>(warp.block.shared_size() - 4);
+  const uint32_t* const bases = warp.row<uint32_t>(instruction.operands[0]);
+  uint32_t low = 0;
+  uint32_t high = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    low |= bases[lane] + offset;
+    high |= last - (bases[lane] + offset);
+  }
+  if (((low | high) >> 31U | (low & 3U)) != 0) return in_general(lanes, instruction);
+
+  using Words [[gnu::vector_size(4 * group), gnu::aligned(4)]] = uint32_t;
+  using Pairs [[gnu::vector_size(4 * group)]] = uint64_t;
+  const auto is_zero = [](const Words& words) {
+    const auto pairs = reinterpret_cast<Pairs>(words);
+    return (pairs[0] | pairs[1] | pairs[2] | pairs[3]) == 0;
+  };
+  std::byte* const shared = warp.block.shared();
+  const auto word_at = [=](uint32_t base) {
+    return reinterpret_cast<uint32_t*>(shared + (base + offset));
+  };
+  uint32_t* const values = warp.row<uint32_t>(instruction.operands[1]);
+  for (unsigned first = 0; first < warp_size; first += group) {
+    const Words distances = *reinterpret_cast<const Words*>(bases + first) - bases[first];
+    auto* const in_register = reinterpret_cast<Words*>(values + first);
+    uint32_t* const in_memory = word_at(bases[first]);
+    if (is_zero(distances ^ Words{0, 4, 8, 12, 16, 20, 24, 28})) {
+      *(Stores ? reinterpret_cast<Words*>(in_memory) : in_register) =
+          *(Stores ? in_register : reinterpret_cast<Words*>(in_memory));
+    } else if (!Stores && is_zero(distances)) {
+      *in_register = Words{} + *in_memory;
+    } else {
+      for (unsigned lane = first; lane < first + group; ++lane) {
+        (Stores ? *word_at(bases[lane]) : values[lane]) =
+            Stores ? values[lane] : *word_at(bases[lane]);
+      }
+    }
+  }
+}
+
+template <class T, unsigned Count>
+Handler general_handler(bool stores) {
+  return stores ? store<std::make_unsigned_t<T>, Count> : load<T, Count>;
+}
+
+Handler choose_handler(AccessMode mode, Type type, unsigned count) {
+  const bool stores = mode.kind == AccessKind::write;
+  if (count == 1 && mode.ordering == Ordering::weak) {
+    const bool may_be_global = mode.is_wide && window_of(mode.space) == 0;
+    if (may_be_global && mode.size == 4) {
+      return stores ? vectorized<store_global<uint32_t>>() : vectorized<load_global<uint32_t>>();
+    }
+    if (may_be_global && mode.size == 8) {
+      return stores ? vectorized<store_global<uint64_t>>() : vectorized<load_global<uint64_t>>();
+    }
+    if (mode.space == Space::shared && !mode.is_wide && mode.size == 4) {
+      return stores ? vectorized<move_shared_word<true>>() : vectorized<move_shared_word<false>>();
+    }
+  }
+  return for_storage_type(type, [=]<class T>(T) {
+    switch (count) {
+      case 1: return general_handler<T, 1>(stores);
+      case 2: return general_handler<T, 2>(stores);
+      case 4: return general_handler<T, 4>(stores);
+      default: return general_handler<T, 8>(stores);
+    }
+  });
+}
+
+void decode_load_or_store(Decoder& decoder) {
+  const bool stores = decoder.opcode() == "st";
+  if (decoder.accept_one_of({"async", "bulk"})) decoder.unsupported("clusters");
+  AccessMode mode{.space = accept_space(decoder),
+                  .kind = stores ? AccessKind::write : AccessKind::read};
+  mode.ordering = accept_ordering(decoder, Ordering::weak);
+  mode.scope =
+      accept_scope(decoder, mode.ordering == Ordering::volatile_ ? Scope::system : Scope::device);
+  accept_cache_hints(decoder, 2);
+  unsigned count = accept_vector(decoder);
+  Type type = decoder.type();
+  if (type == Type::pred || size_of(type) * count > 32 || (type == Type::b128 && count > 1)) {
+    decoder.malformed("memory cannot be accessed as this type");
+  }
+  if (stores && mode.space == Space::constant) decoder.malformed(".const memory is read-only");
+  if (type == Type::b128) {
+    type = Type::b64;
+    count = 2;
+  }
+  mode.size = static_cast<std::uint8_t>(size_of(type) * count);
+
+  const std::size_t address = stores ? 0 : 1;
+  const std::vector<Slot> values =
+      stores ? decoder.sources(1, type, count) : decoder.destinations(0, type, count);
+  if (mode.space == Space::param &&
+      emit_named_parameter_access(decoder, decoder.operand(address), type, values, stores)) {
+    return;
+  }
+  Instruction& instruction = emit_access(decoder, load<uint32_t, 1>, mode, address, values);
+  instruction.handler = choose_handler(AccessMode::of(instruction), type, count);
+}
+
+/// The simulator has no caches, so advice to them does nothing; it cannot fault on hardware either.
+void decode_cache_advice(Decoder& decoder) {
+  const Space space = accept_space(decoder);
+  decoder.accept_one_of({"L1", "L2"});
+  accept_cache_hints(decoder, 1);
+  decoder.function().address(decoder.operand(0), space);
+  if (!decoder.opcode().starts_with("prefetch")) decoder.literal(1);
+}
+
+void decode_createpolicy(Decoder& decoder) {
+  decoder.accept_one_of({"range", "fractional", "cvt"});
+  decoder.accept_one_of({"global", "L2"});
+  accept_cache_hints(decoder, 0);
+  const Type type = decoder.type();
+  // Only caches read the policy.
+  decoder.destination(0, type);
+  decoder.operand(decoder.operand_count() - 1);
+}
+
+}  // namespace
+
+void register_load_store(OpcodeTable& table) {
+  for (const std::string_view opcode : {"ld", "ldu", "st"}) table.add(opcode, decode_load_or_store);
+  for (const std::string_view opcode : {"prefetch", "prefetchu", "applypriority", "discard"}) {
+    table.add(opcode, decode_cache_advice);
+  }
+  table.add("createpolicy", decode_createpolicy);
+}
+
+}  // namespace cujit::sim

@@ -1,0 +1,27 @@
+#include "sim/exec/loaded_image.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/exec/program.hpp"
+
+namespace cujit::sim {
+
+LoadedImage::LoadedImage(Image image, const Allocate& allocate) : image_{std::move(image)} {
+  const Program& program = image_.program();
+  for (const VariableInfo& variable : program.variables) addresses_.push_back(allocate(variable));
+
+  for (const Symbol& symbol : program.symbols) {
+    if (symbol.space != Space::global && symbol.space != Space::constant) continue;
+    auto* const bytes = reinterpret_cast<std::byte*>(addresses_[symbol.variable]);
+    std::copy(symbol.initial.begin(), symbol.initial.end(), bytes);
+    for (const Symbol::Relocation& relocation : symbol.relocations) {
+      const std::uint64_t base =
+          relocation.symbol == 0 ? 0 : addresses_[program.symbols[relocation.symbol].variable];
+      const std::uint64_t value = (base + relocation.addend) >> relocation.shift;
+      std::memcpy(bytes + relocation.offset, &value, relocation.size);
+    }
+  }
+}
+
+}  // namespace cujit::sim

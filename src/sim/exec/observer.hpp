@@ -1,0 +1,100 @@
+#pragma once
+
+// The seam for checkers: all that a kernel does to memory and to order its threads.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/exec/fault.hpp"
+#include "sim/exec/instruction.hpp"
+#include "sim/exec/launch.hpp"
+#include "sim/exec/program.hpp"
+
+namespace cujit::sim {
+
+enum class AccessKind : std::uint8_t { read, write, atomic };
+
+/// `weak` is an ordinary access; `volatile_` orders as `relaxed` does at system scope.
+enum class Ordering : std::uint8_t { weak, volatile_, relaxed, acquire, release, acq_rel, seq_cst };
+
+enum class Scope : std::uint8_t { block, device, system };
+
+/// Some lanes of one warp at one instruction. Lane l is thread `32 * warp + l` of its block,
+/// counting x fastest.
+struct Site {
+  std::uint64_t block = 0;  ///< Counting x fastest.
+  unsigned warp = 0;
+  LaneMask lanes = 0;
+  std::uint32_t location = 0;  ///< For `LaunchView::locate`.
+};
+
+struct Access {
+  /// `global`, `constant`, `shared` or `local`. A generic access is reported once for each space
+  /// that its lanes reach, with `.const` variables as `global`.
+  Space space = Space::global;
+  AccessKind kind = AccessKind::read;
+  Ordering ordering = Ordering::weak;
+  Scope scope = Scope::device;
+  unsigned size = 0;
+  /// By lane, within `space`. Shared addresses are the block's, and local ones the thread's.
+  const std::uint64_t* addresses = nullptr;
+  /// By lane, the `size` bytes that a write is about to store. Null for other kinds.
+  const std::byte* const* values = nullptr;
+};
+
+/// What an observer may ask while a launch runs.
+class LaunchView {
+ public:
+  [[nodiscard]] virtual const LoadedImage& image() const = 0;
+  [[nodiscard]] virtual const KernelInfo& kernel() const = 0;
+  [[nodiscard]] virtual const Launch& launch() const = 0;
+  [[nodiscard]] virtual CodeLocation locate(std::uint32_t location) const = 0;
+  /// The exact bounds of all that a block may access in shared memory, in order of address: the
+  /// system's reserved part, each variable, and the dynamic part.
+  [[nodiscard]] virtual std::vector<Extent> shared_variables() const = 0;
+  /// During `Observer::access`: the same for a lane's `.local` variables and `alloca` memory.
+  [[nodiscard]] virtual std::vector<Extent> local_variables(unsigned lane) const = 0;
+  /// During a call with a Site: the locations of the calls that led there, innermost first.
+  [[nodiscard]] virtual std::vector<std::uint32_t> call_stack() const = 0;
+  /// The global memory that the launch itself provides for grid synchronisation.
+  [[nodiscard]] virtual MemoryRange workspace() const = 0;
+
+ protected:
+  ~LaunchView() = default;
+};
+
+/// Called on the launching thread alone, in an order that depends only on the kernel and its
+/// input. Several blocks may be live at once, if they wait for each other.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// `view` lasts until `launch_end`, which is also called after a fault.
+  virtual void launch_begin(const LaunchView& /*view*/) {}
+  virtual void launch_end() {}
+  virtual void block_begin(std::uint64_t /*block*/) {}
+  virtual void block_end(std::uint64_t /*block*/) {}
+
+  /// Before the access, and so before any fault that it causes. `cp.async` is a read and then a
+  /// write, and an `mbarrier` operation is an atomic on its object.
+  virtual void access(const Site& /*site*/, const Access& /*access*/) {}
+  virtual void fence(const Site& /*site*/, Ordering /*ordering*/, Scope /*scope*/) {}
+
+  /// Lanes reach a barrier. `waits` is false for `bar.arrive`. `threads` is the count that the
+  /// instruction gives, or 0 for the whole block.
+  virtual void barrier_arrive(const Site& /*site*/, unsigned /*barrier*/, unsigned /*threads*/,
+                              bool /*waits*/) {}
+  /// A barrier completes. Bit w of `warps` is set if warp w waited at it.
+  virtual void barrier_release(std::uint64_t /*block*/, unsigned /*barrier*/,
+                               std::uint32_t /*warps*/) {}
+
+  /// All the lanes that a warp operation needs have met, and it is about to execute. `members`
+  /// gives each lane's mask, which may name lanes that have exited. Only `bar.warp.sync` orders
+  /// memory.
+  virtual void warp_operation(const Site& /*site*/, const LaneMask* /*members*/,
+                              bool /*orders_memory*/) {}
+  virtual void exit(const Site& /*site*/) {}
+};
+
+}  // namespace cujit::sim

@@ -1,0 +1,124 @@
+#include "sim/exec/run/block.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "sim/exec/instructions/barrier.hpp"
+#include "sim/exec/run/grid.hpp"
+
+namespace cujit::sim {
+
+Block::Block(Grid& grid, RangeCache& ranges)
+    : grid_{grid}, shared_(align_up(grid.shared_end, 128) / sizeof(CacheLine)) {
+  for (unsigned index = 0; index * warp_size < grid.launch().block.volume(); ++index) {
+    warps_.push_back(std::make_unique<Warp>(grid, *this, ranges, index));
+  }
+}
+
+void Block::start(std::uint64_t index) {
+  index_ = index;
+  position_ = position_in(grid_.launch().grid, index);
+  live_warps_ = warps_.size();
+  for_each_lane(std::exchange(barriers_in_use_, 0), [&](unsigned i) { barriers_[i] = {}; });
+  for (const auto& warp : warps_) warp->start();
+}
+
+Pause Block::run(std::uint64_t& count) {
+  unsigned runs = 0;
+  unsigned spins = 0;
+  for (bool has_paused = false; !has_paused && !has_finished();) {
+    const unsigned runs_before = runs;
+    for (const auto& warp : warps_) {
+      if (warp->is_blocked()) continue;
+      try {
+        const Pause pause = warp->run(count);
+        ++runs;
+        spins += pause == Pause::spinning ? 1 : 0;
+        has_paused |= pause != Pause::blocked;
+      } catch (Trap& trap) {
+        grid_.fail(warp->explain(std::move(trap)));
+        return Pause::busy;
+      }
+    }
+    if (runs == runs_before) {
+      report_deadlock();
+      return Pause::busy;
+    }
+  }
+  return spins == runs ? Pause::spinning : Pause::busy;
+}
+
+void Block::arrive(Warp& warp, unsigned barrier) {
+  const Warp::Arrival arrival = std::exchange(warp.arrival, {});
+  Barrier& state = barriers_[barrier];
+  barriers_in_use_ |= 1U << barrier;
+  state.expected_warps = arrival.threads / warp_size;
+  ++state.arrived_warps;
+  state.threads += static_cast<unsigned>(std::popcount(arrival.lanes));
+  state.votes += static_cast<unsigned>(std::popcount(arrival.votes));
+  if (arrival.waits) {
+    state.waiting |= 1U << warp.index;
+  } else {
+    warp.release(arrival.lanes);
+  }
+  release_if_complete(barrier);
+}
+
+void Block::retire() {
+  --live_warps_;
+  for_each_lane(barriers_in_use_, [&](unsigned barrier) { release_if_complete(barrier); });
+}
+
+void Block::release_if_complete(unsigned barrier) {
+  const Barrier state = barriers_[barrier];
+  if (state.arrived_warps < (state.expected_warps != 0 ? state.expected_warps : live_warps_))
+    return;
+  barriers_[barrier] = {};
+  barriers_in_use_ &= ~(1U << barrier);
+  if (Observer* const observer = grid_.launch().observer) {
+    observer->barrier_release(index_, barrier, state.waiting);
+  }
+  for_each_lane(state.waiting, [&](unsigned index) {
+    Warp& warp = *warps_[index];
+    for (const Path& path : warp.paths()) {
+      deliver_reduction(warp, warp.visit(path), state.votes, state.threads);
+    }
+    warp.release(warp.live);
+  });
+}
+
+void Block::report_deadlock() {
+  struct Waiters {
+    std::string place;
+    int threads = 0;
+  };
+  constexpr std::size_t most_places = 8;
+  std::vector<Waiters> groups;
+  Warp* first = nullptr;
+  for (const auto& warp : warps_) {
+    for (const Path& path : warp->paths()) {
+      if (first == nullptr) first = warp.get();
+      warp->visit(path);
+      std::string place =
+          fmt::format("{} at {}",
+                      path.wait == Path::Wait::barrier ? fmt::format("barrier {}", path.barrier)
+                                                       : std::string{"a warp operation"},
+                      warp->explain({}).location.to_string());
+      auto group = std::ranges::find(groups, place, &Waiters::place);
+      if (group == groups.end()) group = groups.insert(group, {std::move(place)});
+      group->threads += std::popcount(path.lanes);
+    }
+  }
+  if (first == nullptr) return;
+  std::string message = "deadlock: each thread of a block waits for others that will never come";
+  groups.resize(std::min(groups.size(), most_places));
+  for (const auto& [place, threads] : groups) {
+    message += fmt::format("\n  {} {} in {}", threads, threads == 1 ? "waits" : "wait", place);
+  }
+  first->visit(first->paths().front());
+  grid_.fail(first->explain({FaultKind::deadlock, first_lane(first->mask), std::move(message)}));
+}
+
+}  // namespace cujit::sim

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "sim/exec/run/warp.hpp"
+
+namespace cujit::sim {
+
+inline constexpr unsigned barrier_count = 16;
+
+/// The warps, shared memory and barriers of one block. A worker reuses it for block after block.
+class Block {
+ public:
+  Block(Grid& grid, RangeCache& ranges);
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  void start(std::uint64_t index);
+  /// Runs until it has finished or a warp has had its turn, and adds the thread-instructions to
+  /// `count`. A fault or a deadlock goes to the grid.
+  Pause run(std::uint64_t& count);
+  [[nodiscard]] bool has_finished() const { return live_warps_ == 0; }
+
+  [[nodiscard]] std::uint64_t index() const { return index_; }
+  [[nodiscard]] const Dim3& position() const { return position_; }
+  [[nodiscard]] std::byte* shared() { return reinterpret_cast<std::byte*>(shared_.data()); }
+  [[nodiscard]] std::uint64_t shared_size() const { return shared_.size() * sizeof(CacheLine); }
+
+  /// All of `warp`'s live lanes have reached a barrier.
+  void arrive(Warp& warp, unsigned barrier);
+  /// All of a warp's lanes have exited.
+  void retire();
+
+ private:
+  struct Barrier {
+    unsigned expected_warps = 0;  ///< 0 for all that are live.
+    unsigned arrived_warps = 0;
+    std::uint32_t waiting = 0;  ///< A bit a warp.
+    unsigned threads = 0;
+    unsigned votes = 0;
+  };
+
+  void release_if_complete(unsigned barrier);
+  void report_deadlock();
+
+  Grid& grid_;
+  std::vector<std::unique_ptr<Warp>> warps_;
+  std::vector<CacheLine> shared_;
+  std::array<Barrier, barrier_count> barriers_{};
+  std::uint32_t barriers_in_use_ = 0;
+  std::size_t live_warps_ = 0;
+  std::uint64_t index_ = 0;
+  Dim3 position_;
+};
+
+}  // namespace cujit::sim

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/exec/launch.hpp"
+#include "sim/exec/observer.hpp"
+#include "sim/exec/program.hpp"
+
+namespace cujit::sim {
+
+class Warp;
+
+/// The `index`-th position in a box of `sizes`, counting x fastest.
+inline Dim3 position_in(const Dim3& sizes, std::uint64_t index) {
+  if (index < sizes.x) return {static_cast<std::uint32_t>(index), 0, 0};
+  return {static_cast<std::uint32_t>(index % sizes.x),
+          static_cast<std::uint32_t>(index / sizes.x % sizes.y),
+          static_cast<std::uint32_t>(index / sizes.x / sizes.y)};
+}
+
+/// What all the workers of one launch share.
+class Grid final : public LaunchView {
+ public:
+  Grid(const LoadedImage& image, const KernelInfo& kernel, const Launch& launch,
+       DeviceServices& device);
+
+  [[nodiscard]] const LoadedImage& image() const override { return image_; }
+  [[nodiscard]] const KernelInfo& kernel() const override { return kernel_; }
+  [[nodiscard]] const Launch& launch() const override { return launch_; }
+  [[nodiscard]] CodeLocation locate(std::uint32_t location) const override {
+    return program.locate(location);
+  }
+  [[nodiscard]] std::vector<Extent> shared_variables() const override;
+  [[nodiscard]] std::vector<Extent> local_variables(unsigned lane) const override;
+  [[nodiscard]] std::vector<std::uint32_t> call_stack() const override;
+  [[nodiscard]] MemoryRange workspace() const override;
+
+  [[nodiscard]] MemoryRange find_range(std::uint64_t address) const;
+  /// Nanoseconds. Under an observer they are counted rather than measured, so that runs repeat.
+  std::uint64_t now();
+
+  /// Ends the launch. The first fault is the one reported.
+  void fail(Fault fault);
+  [[nodiscard]] bool has_failed() const { return failed_.load(std::memory_order_relaxed); }
+  std::optional<Fault> take_fault() { return std::move(fault_); }
+
+  const Program& program;
+  const KernelPlan& plan;
+  DeviceServices& device;
+  std::vector<std::uint64_t> symbols;  ///< The address of each, in its own space.
+  std::vector<CacheLine> parameters;
+  std::uint64_t shared_end = 0;
+  std::uint64_t id = 0;
+  const Warp* observed = nullptr;  ///< The warp that is running, if there is an observer.
+
+  // These change while workers run, so they keep apart from what workers only read.
+  alignas(64) std::atomic<std::uint64_t> next_block = 0;
+  std::atomic<std::uint64_t> resident_blocks = 0;
+  std::atomic<std::uint64_t> thread_instructions = 0;
+
+ private:
+  alignas(64) CacheLine workspace_{};
+  const LoadedImage& image_;
+  const KernelInfo& kernel_;
+  const Launch& launch_;
+  std::uint64_t counted_time_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::optional<Fault> fault_;
+};
+
+}  // namespace cujit::sim

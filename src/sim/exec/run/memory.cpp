@@ -1,0 +1,210 @@
+#include "sim/exec/run/memory.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/exec/run/block.hpp"
+#include "sim/exec/run/grid.hpp"
+
+namespace cujit::sim {
+namespace {
+
+/// Valid addresses [begin, begin + size), which lie at `host` for lane 0.
+struct Window {
+  std::uint64_t begin = 0;
+  std::uint64_t size = 0;
+  std::uint64_t host = 0;
+  std::uint64_t lane_stride = 0;
+
+  [[nodiscard]] bool holds(std::uint64_t address, unsigned bytes) const {
+    return size >= bytes && address - begin <= size - bytes;
+  }
+};
+
+Space space_of(AccessMode mode, std::uint64_t address) {
+  return mode.space == Space::generic ? space_at(address) : mode.space;
+}
+
+/// The window that `address` would be in; it may be empty, or not hold it.
+inline Window window_around(Warp& warp, const Instruction& instruction, AccessMode mode,
+                            std::uint64_t address) {
+  const Space space = space_of(mode, address);
+  const std::uint64_t begin = mode.space == Space::generic ? window_of(space) : 0;
+  const auto host = [](const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); };
+  if (space == Space::shared) return {begin, warp.block.shared_size(), host(warp.block.shared())};
+  if (space == Space::local) {
+    if (mode.kind == AccessKind::atomic) return {};
+    return {begin, warp.stack.stride(), host(warp.stack.memory(0)), warp.stack.stride()};
+  }
+  if (space == Space::param) {
+    if (mode.kind != AccessKind::read) return {};
+    return {begin, warp.grid.parameters.size() * sizeof(CacheLine),
+            host(warp.grid.parameters.data())};
+  }
+  MemoryRange& range = cached_range(warp, instruction);
+  if (address < range.begin || address >= range.end) range = warp.grid.find_range(address);
+  if (mode.kind != AccessKind::read && !range.writable) return {};
+  return {range.begin, range.end - range.begin, range.begin};
+}
+
+[[noreturn, gnu::noinline]] void fault(Warp& warp, unsigned lane, AccessMode mode,
+                                       std::uint64_t address) {
+  const Space space = space_of(mode, address);
+  const std::uint64_t offset = mode.space == Space::generic ? address - window_of(space) : address;
+  constexpr std::array verbs{"load from", "store to", "atomic on"};
+  const std::string access =
+      fmt::format("a {}-byte {} {} address {:#x}", unsigned{mode.size},
+                  verbs[static_cast<std::size_t>(mode.kind)], name_of(space), offset);
+  const auto trap = [&](FaultKind kind, std::string_view problem) {
+    return Trap{kind, lane, fmt::format("{} {}", access, problem)};
+  };
+  if (mode.kind == AccessKind::atomic && (space == Space::local || space == Space::param)) {
+    throw trap(FaultKind::invalid_address_space, "is in neither global nor shared memory");
+  }
+  if (address % mode.size != 0) throw trap(FaultKind::misaligned_address, "is misaligned");
+
+  std::string problem = "is outside every allocation that this device can access";
+  if (space == Space::shared) {
+    problem = fmt::format("is outside the block's shared memory, which is {:#x} to {:#x}",
+                          reserved_shared_bytes, warp.grid.shared_end);
+  } else if (space == Space::local) {
+    problem = "is outside the thread's stack";
+  } else if (space == Space::param) {
+    problem = mode.kind == AccessKind::read ? "is outside the kernel's parameters"
+                                            : "is in memory that is read-only";
+  } else if (const MemoryRange range = warp.grid.find_range(address); range.end != range.begin) {
+    problem = address + mode.size <= range.end
+                  ? "is in memory that is read-only"
+                  : fmt::format("runs past the end of the allocation at {:#x}", range.begin);
+  }
+  throw trap(FaultKind::illegal_address, problem);
+}
+
+[[gnu::noinline]] void observe(Warp& warp, const Instruction& instruction, AccessMode mode,
+                               const Addresses& addresses, const std::byte* const* values) {
+  for (LaneMask left = warp.mask; left != 0;) {
+    const Space space = space_of(mode, addresses[first_lane(left)]);
+    Site site = warp.site(instruction);
+    site.lanes =
+        left & lanes_where([&](unsigned i) { return space_of(mode, addresses[i]) == space; });
+    left &= ~site.lanes;
+    if (space == Space::param) continue;
+    Addresses within = addresses;
+    if (mode.space == Space::generic) {
+      for (std::uint64_t& address : within) address -= window_of(space);
+    }
+    warp.observer->access(
+        site, {space, mode.kind, mode.ordering, mode.scope, mode.size, within.data(), values});
+  }
+}
+
+[[gnu::noinline]] void resolve_each(Warp& warp, const Instruction& instruction, AccessMode mode,
+                                    const Addresses& addresses, Pointers& pointers) {
+  for_each_lane(warp.mask, [&](unsigned lane) {
+    pointers[lane] = resolve_lane(warp, instruction, lane, mode, addresses[lane]);
+  });
+}
+
+inline void add_offset(const Warp& warp, AccessMode mode, Slot base, std::uint64_t offset,
+                       std::uint64_t* __restrict addresses) {
+  if (mode.is_wide) {
+    // Hardware keeps only the low half of a shared or local address.
+    const bool is_short = mode.space == Space::shared || mode.space == Space::local;
+    const std::uint64_t kept = is_short ? 0xffff'ffff : ~std::uint64_t{0};
+    const std::uint64_t* const row = warp.row<std::uint64_t>(base);
+    for (unsigned lane = 0; lane < warp_size; ++lane) addresses[lane] = (row[lane] + offset) & kept;
+  } else {
+    const std::uint32_t* const row = warp.row<std::uint32_t>(base);
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      addresses[lane] = row[lane] + static_cast<std::uint32_t>(offset);
+    }
+  }
+}
+
+/// Checks all lanes at once against the first one's window, which nearly always holds the rest.
+inline void resolve_all(Warp& warp, const Instruction& instruction, AccessMode mode,
+                        const Addresses& addresses, Pointers& pointers,
+                        const std::byte* const* values) {
+  if (warp.observer != nullptr) observe(warp, instruction, mode, addresses, values);
+  const LaneMask mask = warp.mask;
+  const std::uint64_t first = addresses[first_lane(mask)];
+  const Window window = window_around(warp, instruction, mode, first);
+  if (std::has_single_bit(mask) || !window.holds(first, mode.size)) {
+    return resolve_each(warp, instruction, mode, addresses, pointers);
+  }
+  const std::uint64_t last = window.size - mode.size;
+  const std::uint64_t low_bits = mode.size - 1U;
+  auto* __restrict const out = reinterpret_cast<std::uint64_t*>(pointers.data());
+  const auto check = [&](unsigned lane) {
+    const std::uint64_t offset = addresses[lane] - window.begin;
+    return (offset | (last - offset)) >> 63U | (addresses[lane] & low_bits);
+  };
+  std::uint64_t bad = 0;
+  if (mask == all_lanes) {
+    for (unsigned lane = 0; lane < warp_size; ++lane) bad |= check(lane);
+  } else {
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      bad |= check(lane) & (0 - static_cast<std::uint64_t>((mask & lane_bit[lane]) != 0));
+    }
+  }
+  if (bad != 0) return resolve_each(warp, instruction, mode, addresses, pointers);
+  std::uint64_t shift = window.host - window.begin;
+  for (unsigned lane = 0; lane < warp_size; ++lane, shift += window.lane_stride) {
+    out[lane] = addresses[lane] + shift;
+  }
+}
+
+inline std::uint64_t resolve_usual(Warp& warp, const Instruction& instruction, Slot base,
+                                   Pointers& pointers, const std::byte* const* values) {
+  const AccessMode mode = AccessMode::of(instruction);
+  alignas(32) Addresses addresses;
+  add_offset(warp, mode, base, displacement(warp, instruction), addresses.data());
+  resolve_all(warp, instruction, mode, addresses, pointers, values);
+  return addresses[first_lane(warp.mask)];
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2,bmi,popcnt"),
+  gnu::flatten]] std::uint64_t resolve_usual_wide(Warp& warp, const Instruction& instruction,
+                                                  Slot base, Pointers& pointers,
+                                                  const std::byte* const* values) {
+  return resolve_usual(warp, instruction, base, pointers, values);
+}
+#endif
+
+}  // namespace
+
+void compute_addresses(const Warp& warp, AccessMode mode, Slot base, std::uint64_t offset,
+                       Addresses& addresses) {
+  add_offset(warp, mode, base, offset, addresses.data());
+}
+
+void resolve(Warp& warp, const Instruction& instruction, AccessMode mode,
+             const Addresses& addresses, Pointers& pointers, const std::byte* const* values) {
+  resolve_all(warp, instruction, mode, addresses, pointers, values);
+}
+
+std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Pointers& pointers,
+                      const std::byte* const* values) {
+#ifdef __x86_64__
+  static const bool is_wide = has_wide_vectors();
+  if (is_wide) return resolve_usual_wide(warp, instruction, base, pointers, values);
+#endif
+  return resolve_usual(warp, instruction, base, pointers, values);
+}
+
+std::byte* try_resolve(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,
+                       std::uint64_t address) {
+  const Window window = window_around(warp, instruction, mode, address);
+  if (!window.holds(address, mode.size)) return nullptr;
+  return reinterpret_cast<std::byte*>(window.host + (address - window.begin) +
+                                      lane * window.lane_stride);
+}
+
+std::byte* resolve_lane(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,
+                        std::uint64_t address) {
+  std::byte* const pointer = try_resolve(warp, instruction, lane, mode, address);
+  if (pointer == nullptr || (address & (mode.size - 1U)) != 0) fault(warp, lane, mode, address);
+  return pointer;
+}
+
+}  // namespace cujit::sim

@@ -1,0 +1,68 @@
+#pragma once
+
+// Turns the addresses that lanes use into host pointers, or into a fault.
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "sim/exec/lanewise.hpp"
+#include "sim/exec/observer.hpp"
+#include "sim/exec/run/warp.hpp"
+
+namespace cujit::sim {
+
+/// How an instruction accesses memory. It is its `Instruction::mode`.
+struct AccessMode {
+  Space space : 3 = Space::generic;
+  AccessKind kind : 2 = AccessKind::read;
+  bool is_wide : 1 = true;  ///< Whether the address register has 64 bits.
+  Scope scope : 2 = Scope::device;
+  Ordering ordering = Ordering::weak;
+  std::uint8_t size = 0;   ///< Of the whole access, which is aligned to it: a power of two.
+  std::uint8_t extra = 0;  ///< The family's own.
+
+  [[nodiscard]] std::uint32_t pack() const { return std::bit_cast<std::uint32_t>(*this); }
+  static AccessMode of(const Instruction& instruction) {
+    return std::bit_cast<AccessMode>(instruction.mode);
+  }
+};
+
+using Addresses = Row<std::uint64_t>;
+using Pointers = std::array<std::byte*, warp_size>;
+
+/// The constant part of an instruction's address.
+inline std::uint64_t displacement(const Warp& warp, const Instruction& instruction) {
+  return static_cast<std::uint64_t>(instruction.offset) + warp.symbols[instruction.symbol];
+}
+
+/// The range that `instruction` used last, or that another did.
+inline MemoryRange& cached_range(Warp& warp, const Instruction& instruction) {
+  return warp.ranges[instruction.location % warp.ranges.size()];
+}
+
+/// Each lane's `base + offset`.
+void compute_addresses(const Warp& warp, AccessMode mode, Slot base, std::uint64_t offset,
+                       Addresses& addresses);
+
+/// Where each executing lane's access lies in host memory. Tells the observer first, with the
+/// `values` of a write. Throws Trap if an access is misaligned or out of bounds.
+void resolve(Warp& warp, const Instruction& instruction, AccessMode mode,
+             const Addresses& addresses, Pointers& pointers,
+             const std::byte* const* values = nullptr);
+
+/// The same for the usual instruction, whose address is `base` plus its displacement.
+/// Gives the first executing lane's address.
+std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Pointers& pointers,
+                      const std::byte* const* values = nullptr);
+
+/// One lane's access, unseen by the observer. Null if it is out of bounds.
+std::byte* try_resolve(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,
+                       std::uint64_t address);
+
+/// The same, but throws Trap, also if it is misaligned.
+std::byte* resolve_lane(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,
+                        std::uint64_t address);
+
+}  // namespace cujit::sim

@@ -1,0 +1,264 @@
+#include "sim/exec/run/warp.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "sim/exec/instructions/collective.hpp"
+#include "sim/exec/run/block.hpp"
+#include "sim/exec/run/grid.hpp"
+
+namespace cujit::sim {
+namespace {
+
+using Wait = Path::Wait;
+
+constexpr int rounds_per_turn = 2048;
+/// Even lanes that show no sign of waiting give way to the rest of their warp this often.
+constexpr unsigned turns_per_yield = 256;
+constexpr unsigned repeats_of_a_spin = 3;
+/// A sleep shorter than this is over by the warp's next turn.
+constexpr std::uint64_t shortest_timed_sleep = 1000;
+constexpr std::size_t callers_reported = 8;
+
+bool can_run(const Path& path) { return path.wait == Wait::none || path.wait == Wait::turn; }
+
+}  // namespace
+
+Warp::Warp(Grid& grid, Block& block, RangeCache& ranges, unsigned index)
+    : grid{grid},
+      block{block},
+      ranges{ranges},
+      observer{grid.launch().observer},
+      symbols{grid.symbols.data()},
+      index{index} {
+  // No handler writes to a constant's slot.
+  banks[Slot::constants] =
+      reinterpret_cast<std::byte*>(const_cast<CacheLine*>(grid.program.constants.data()));
+  const Dim3& shape = grid.launch().block;
+  for (unsigned lane = 0; lane < warp_size && index * warp_size + lane < shape.volume(); ++lane) {
+    const Dim3 thread = position_in(shape, index * warp_size + lane);
+    thread_id[0][lane] = thread.x;
+    thread_id[1][lane] = thread.y;
+    thread_id[2][lane] = thread.z;
+    present_ |= lane_bit[lane];
+  }
+}
+
+void Warp::start() {
+  const Function& kernel = grid.program.functions[grid.plan.function];
+  live = present_;
+  carry = 0;
+  paths_[0] = {kernel.code.data(), &stack.reset(kernel, live), live};
+  path_count_ = 1;
+  budget_ = rounds_per_turn;
+  wake_time_ = 0;
+  is_blocked_ = is_spinning_ = false;
+  if (has_polled_) polls_ = {};
+  has_polled_ = false;
+}
+
+Pause Warp::run(std::uint64_t& count) {
+  if (wake_time_ != 0 && grid.now() < wake_time_) return Pause::spinning;
+  wake_time_ = 0;
+  if (observer != nullptr) grid.observed = this;
+
+  while (select()) {
+    // The running lanes change only with a call to `split` or `exit`, which ends this loop.
+    const LaneMask lanes = active;
+    std::uint64_t executed = 0;
+    do {
+      const Instruction& instruction = *pc++;
+      executed += instruction.weight;
+      mask = lanes & predicate(instruction.guard);
+      if (mask != 0) instruction.handler(*this, instruction);
+    } while (pc < stop_);
+    count += executed * static_cast<unsigned>(std::popcount(lanes));
+
+    if (active != 0) park({pc, frame, active});
+    if (is_unsettled_) settle();
+    if (turn_is_over_) {
+      turn_is_over_ = false;
+      wake_yielded();
+      return wake_time_ != 0 ? Pause::spinning : Pause::busy;
+    }
+  }
+  if (wake_yielded()) return Pause::spinning;
+  is_blocked_ = true;
+  return Pause::blocked;
+}
+
+bool Warp::select() {
+  Path* best = nullptr;
+  for (Path& path : paths()) {
+    if (path.wait != Wait::none) continue;
+    if (best == nullptr || path.frame->depth > best->frame->depth ||
+        (path.frame == best->frame && path.pc < best->pc)) {
+      best = &path;
+    }
+  }
+  if (best == nullptr) return false;
+
+  pc = best->pc;
+  frame = best->frame;
+  active = best->lanes;
+  banks[Slot::registers] = frame->registers();
+  *best = paths_[--path_count_];
+
+  const std::vector<Instruction>& code = frame->function->code;
+  stop_ = code.data() + code.size();
+  for (const Path& path : paths()) {
+    if (path.frame == frame && can_run(path) && path.pc > pc) stop_ = std::min(stop_, path.pc);
+  }
+  return true;
+}
+
+void Warp::park(const Path& path) {
+  for (Path& other : paths()) {
+    if (other.pc != path.pc || other.frame != path.frame) continue;
+    if (can_run(path) ? !can_run(other)
+                      : other.wait != path.wait || other.barrier != path.barrier) {
+      continue;
+    }
+    other.lanes |= path.lanes;
+    // Lanes that arrive at a spinning path have had their turn too.
+    if (path.wait == Wait::turn) other.wait = Wait::turn;
+    return;
+  }
+  paths_[path_count_++] = path;
+}
+
+void Warp::split(LaneMask lanes, Frame& to, const Instruction* target, Wait wait,
+                 unsigned barrier) {
+  active &= ~lanes;
+  stop_ = nullptr;
+  has_yielded_ |= wait == Wait::turn;
+  park({target, &to, lanes, wait, static_cast<std::uint8_t>(barrier)});
+}
+
+bool Warp::wake_yielded() {
+  if (!has_yielded_) return false;
+  has_yielded_ = false;
+  for (Path& path : paths()) {
+    if (path.wait == Wait::turn) path.wait = Wait::none;
+  }
+  return true;
+}
+
+Wait Warp::spend_budget() {
+  if (--budget_ > 0) return Wait::none;
+  budget_ = rounds_per_turn;
+  const bool yields = is_spinning_ || has_polled_ || ++turns_ % turns_per_yield == 0;
+  is_spinning_ = false;
+  if (has_polled_) polls_ = {};
+  has_polled_ = false;
+  turn_is_over_ |= !yields;
+  return yields ? Wait::turn : Wait::none;
+}
+
+void Warp::diverge(const Instruction* target) {
+  split(mask, *frame, target, target < pc ? spend_budget() : Wait::none);
+}
+
+void Warp::transfer(LaneMask lanes, Frame& to, const Instruction* target) {
+  // A call counts as a round, since recursion can be as endless as a loop; but only a loop spins.
+  if (&to != frame->caller && !is_spinning_ && --budget_ <= 0) {
+    budget_ = has_polled_ ? 0 : rounds_per_turn;
+    turn_is_over_ = true;
+  }
+  split(lanes, to, target, Wait::none);
+}
+
+void Warp::exit() {
+  if (observer != nullptr) observer->exit(site(pc[-1]));
+  for (Frame* left = frame; left != nullptr; left = left->caller) stack.leave(*left, mask);
+  active &= ~mask;
+  live &= ~mask;
+  stop_ = nullptr;
+  is_unsettled_ = path_count_ != 0;
+  if (live == 0) block.retire();
+}
+
+void Warp::wait_at_barrier(unsigned barrier, unsigned threads, bool waits, LaneMask votes) {
+  arrival = {threads, waits, arrival.lanes | mask, arrival.votes | votes};
+  is_unsettled_ = true;
+  split(mask, *frame, pc, Wait::barrier, barrier);
+}
+
+void Warp::wait_for_lanes() {
+  is_unsettled_ = true;
+  split(mask, *frame, pc, Wait::collective);
+}
+
+/// Completes what was waiting for lanes that have now arrived or exited.
+void Warp::settle() {
+  is_unsettled_ = false;
+  if (arrival.lanes != live) {
+    while (complete_collective(*this)) {
+    }
+    return;
+  }
+  const auto differ = [](const Path& a, const Path& b) { return a.barrier != b.barrier; };
+  if (std::ranges::adjacent_find(paths(), differ) == paths().end()) {
+    block.arrive(*this, paths_[0].barrier);
+  }
+}
+
+void Warp::release(LaneMask lanes) {
+  is_blocked_ = false;
+  if (path_count_ == 1 && paths_[0].lanes == lanes) {
+    paths_[0].wait = Wait::none;
+    return;
+  }
+  const std::array before = paths_;
+  for (Path path : std::span{before}.first(std::exchange(path_count_, 0))) {
+    if ((path.lanes & lanes) != 0) park({path.pc, path.frame, path.lanes & lanes});
+    path.lanes &= ~lanes;
+    if (path.lanes != 0) park(path);
+  }
+}
+
+const Instruction& Warp::visit(const Path& path) {
+  pc = path.pc;
+  frame = path.frame;
+  mask = path.lanes;
+  banks[Slot::registers] = frame->registers();
+  return pc[-1];
+}
+
+void Warp::note_poll(const Instruction& instruction, std::uint64_t address, std::uint64_t value) {
+  has_polled_ = true;
+  Poll& poll = polls_[instruction.location % polls_.size()];
+  const std::uint64_t fingerprint = address ^ std::rotl(value, 48);
+  poll = {fingerprint, fingerprint == poll.fingerprint ? poll.repeats + 1 : 0};
+  if (poll.repeats >= repeats_of_a_spin) note_spin();
+}
+
+void Warp::sleep(std::uint64_t nanoseconds) {
+  note_spin();
+  if (nanoseconds < shortest_timed_sleep || observer != nullptr) return;
+  wake_time_ = grid.now() + nanoseconds;
+  turn_is_over_ = true;
+  stop_ = nullptr;
+}
+
+Site Warp::site(const Instruction& instruction) const {
+  return {block.index(), index, mask, instruction.location};
+}
+
+Fault Warp::explain(Trap trap) const {
+  Fault fault;
+  fault.kind = trap.kind;
+  fault.message = std::move(trap.message);
+  fault.block = block.position();
+  fault.thread = {thread_id[0][trap.lane], thread_id[1][trap.lane], thread_id[2][trap.lane]};
+  fault.location = grid.locate(pc[-1].location);
+  std::vector<std::uint32_t> calls = calls_leading_to(*frame);
+  calls.resize(std::min(calls.size(), callers_reported));
+  for (const std::uint32_t call : calls) {
+    for (SourceLine& line : grid.locate(call).source)
+      fault.location.source.push_back(std::move(line));
+  }
+  return fault;
+}
+
+}  // namespace cujit::sim
