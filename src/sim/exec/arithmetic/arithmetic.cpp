@@ -22,6 +22,8 @@ void decode_shared(Decoder& decoder) {
   decode_float(decoder, op, type);
 }
 
+void decode_fma(Decoder& decoder) { decode_float(decoder, Op::mad, decoder.type()); }
+
 template <Op op>
 void decode_with_carry_in(Decoder& decoder) {
   decode_carry(decoder, op, decoder.type(), true);
@@ -75,7 +77,7 @@ void register_arithmetic(OpcodeTable& table) {
   table.add("sub", decode_shared<Op::sub>);
   table.add("mul", decode_shared<Op::mul>);
   table.add("mad", decode_shared<Op::mad>);
-  table.add("fma", decode_shared<Op::mad>);
+  table.add("fma", decode_fma);
   table.add("div", decode_shared<Op::div>);
   table.add("rcp", decode_shared<Op::rcp>);
   table.add("sqrt", decode_shared<Op::sqrt>);
@@ -92,6 +94,7 @@ void register_arithmetic(OpcodeTable& table) {
   register_compare(table);
   register_approximate(table);
   register_convert(table);
+  register_video(table);
 }
 
 }  // namespace cujit::sim

@@ -137,7 +137,8 @@ Handler scalar_handler(FloatMode mode, Type to, Type from) {
 
 void decode_to_tf32(Decoder& decoder) {
   if (decoder.accept("rna")) {
-    return emit_uniform(decoder, fast<to_tf32_ties_away>(), Type::f32, 1, decoder.accept("satfinite") ? 1 : 0);
+    return emit_uniform(decoder, fast<to_tf32_ties_away>(), Type::f32, 1,
+                        decoder.accept("satfinite") ? 1 : 0);
   }
   FloatMode mode{.format = FormatId::tf32, .source = FormatId::f32};
   accept_result_modifiers(decoder, mode, true);

@@ -53,8 +53,9 @@ void run(Lanes& lanes, const Instruction& instruction) {
   const Source<float> a{lanes, instruction.operands[1]};
   const Source<float> b{lanes, instruction.operands[2]};
   const Source<float> c{lanes, instruction.operands[3]};
-  write_row(lanes, instruction.operands[0],
-            [=](unsigned lane) { return compute<op, Flush>(a[lane], b[lane], c[lane], direction); });
+  write_row(lanes, instruction.operands[0], [=](unsigned lane) {
+    return compute<op, Flush>(a[lane], b[lane], c[lane], direction);
+  });
 }
 
 template <Op op>

@@ -1,0 +1,2 @@
+cujit_add_test_program(sim_arithmetic_test SOURCES decode_test.cpp LIBRARIES cujit_sim_exec)
+add_test(NAME sim_arithmetic COMMAND sim_arithmetic_test)
