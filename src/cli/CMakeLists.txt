@@ -5,6 +5,9 @@ endif()
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT CUJIT_BUILD_SIM)
+  list(FILTER sources EXCLUDE REGEX "/sim[^/]*$")
+endif()
 cujit_add_program(cujit_cli SOURCES ${sources}
   LIBRARIES cujit::cujit CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_executable(cujit::cli ALIAS cujit_cli)
@@ -14,4 +17,11 @@ target_compile_definitions(cujit_cli PRIVATE CUJIT_VERSION="${PROJECT_VERSION}")
 target_compile_options(cujit_cli PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1>)
 set_target_properties(cujit_cli PROPERTIES
   OUTPUT_NAME cujit EXPORT_NAME cli INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+if(CUJIT_BUILD_SIM)
+  target_link_libraries(cujit_cli PRIVATE cujit_sim_config ${CMAKE_DL_LIBS})
+  # Where the simulator is from the tool, in the build tree and in an install.
+  target_compile_definitions(cujit_cli PRIVATE CUJIT_SIM_FOLDER="../lib/cujit/sim")
+  set_target_properties(cujit_cli PROPERTIES
+    CUJIT_HAS_SIMULATOR TRUE EXPORT_PROPERTIES CUJIT_HAS_SIMULATOR)
+endif()
 install(TARGETS cujit_cli EXPORT cujit-targets)

@@ -9,6 +9,9 @@ int main(int argc, char** argv) {
   CLI::App app{"Compiles CUDA C++ at run time, and runs it with or without a GPU.", "cujit"};
   app.set_version_flag("--version", "cujit " CUJIT_VERSION);
   app.require_subcommand(1);
+#ifdef CUJIT_SIM_FOLDER
+  cujit::cli::add_sim(app, argc, argv);
+#endif
 
   try {
     app.parse(argc, argv);

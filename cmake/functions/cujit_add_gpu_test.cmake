@@ -1,0 +1,85 @@
+# cujit_add_gpu_test(NAME name COMMAND command [argument...]
+#                    [MODE auto|gpu|sim] [DEVICES n] [PROFILE name|file] [MEMORY size]
+#                    [WORKING_DIRECTORY folder])
+#
+# Adds a CTest test that needs a GPU. `command` may be an executable target defined earlier.
+#   auto  runs on the GPU if there is one when the test starts, else on the simulator
+#   gpu   never falls back
+#   sim   always runs on the simulator
+# MODE defaults to CUJIT_GPU_TEST_MODE, or else auto. DEVICES, PROFILE and MEMORY describe the
+# simulated devices. The simulator runs with --strict, so no test passes with a kernel skipped.
+function(cujit_add_gpu_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg ""
+    "NAME;MODE;DEVICES;PROFILE;MEMORY;WORKING_DIRECTORY" COMMAND)
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES
+     OR NOT DEFINED arg_NAME OR NOT DEFINED arg_COMMAND)
+    message(FATAL_ERROR "cujit_add_gpu_test(${ARGV}): expected NAME name COMMAND command... "
+      "[MODE auto|gpu|sim] [DEVICES n] [PROFILE name|file] [MEMORY size] [WORKING_DIRECTORY folder]")
+  endif()
+  if(NOT DEFINED arg_MODE)
+    set(arg_MODE auto)
+    if(CUJIT_GPU_TEST_MODE)
+      set(arg_MODE "${CUJIT_GPU_TEST_MODE}")
+    endif()
+  endif()
+  if(NOT arg_MODE MATCHES "^(auto|gpu|sim)$")
+    message(FATAL_ERROR "cujit_add_gpu_test: MODE is '${arg_MODE}', but must be auto, gpu or sim")
+  endif()
+  if(DEFINED arg_DEVICES AND (NOT arg_DEVICES MATCHES "^[1-9][0-9]*$" OR arg_DEVICES GREATER 64))
+    message(FATAL_ERROR
+      "cujit_add_gpu_test: DEVICES is '${arg_DEVICES}', but must be a whole number from 1 to 64")
+  endif()
+
+  set(has_simulator FALSE)
+  if(TARGET cujit::cli)
+    get_target_property(has_simulator cujit::cli CUJIT_HAS_SIMULATOR)
+  endif()
+  if(arg_MODE STREQUAL "sim" AND NOT has_simulator)
+    message(FATAL_ERROR "cujit_add_gpu_test: MODE sim needs a cujit built with CUJIT_BUILD_SIM")
+  endif()
+
+  set(words "")
+  if(has_simulator AND NOT arg_MODE STREQUAL "gpu")
+    set(words $<TARGET_FILE:cujit::cli> sim --strict)
+    if(arg_MODE STREQUAL "auto")
+      list(APPEND words --if-no-gpu)
+    endif()
+    foreach(option IN ITEMS DEVICES PROFILE MEMORY)
+      if(DEFINED arg_${option})
+        string(TOLOWER "--${option}" flag)
+        list(APPEND words ${flag} "${arg_${option}}")
+      endif()
+    endforeach()
+    list(APPEND words --)
+  endif()
+
+  # Bracket arguments carry empty arguments and semicolons through, which a list would lose.
+  set(call "add_test(NAME")
+  _cujit_append_argument(call "${arg_NAME}")
+  string(APPEND call " COMMAND")
+  set(is_program TRUE)
+  foreach(word IN LISTS words)
+    _cujit_append_argument(call "${word}")
+  endforeach()
+  foreach(word IN LISTS arg_COMMAND)
+    if(is_program AND TARGET "${word}")
+      set(word "$<TARGET_FILE:${word}>")
+    endif()
+    set(is_program FALSE)
+    _cujit_append_argument(call "${word}")
+  endforeach()
+  if(DEFINED arg_WORKING_DIRECTORY)
+    string(APPEND call " WORKING_DIRECTORY")
+    _cujit_append_argument(call "${arg_WORKING_DIRECTORY}")
+  endif()
+  cmake_language(EVAL CODE "${call})")
+  set_tests_properties("${arg_NAME}" PROPERTIES LABELS gpu)
+endfunction()
+
+function(_cujit_append_argument code_variable text)
+  set(fence "=")
+  while(text MATCHES "]${fence}")
+    string(APPEND fence "=")
+  endwhile()
+  set(${code_variable} "${${code_variable}} [${fence}[\n${text}]${fence}]" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/sim_process.hpp"
+#include "sim/machine/config.hpp"
+
+namespace cujit::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A flag that sets one of the simulator's variables. With no value name, it is a switch.
+struct Flag {
+  const char* name;
+  const char* variable;
+  const char* value_name;
+  const char* help;
+};
+
+constexpr Flag flags[] = {
+    {"--devices", "CUJIT_SIM_DEVICES", "N", "How many devices (default 2)"},
+    {"--profile", "CUJIT_SIM_PROFILE", "NAME|FILE",
+     "The kind of device: default, h200, or a JSON file such as `cujit info --json` prints"},
+    {"--memory", "CUJIT_SIM_MEMORY", "SIZE", "Each device's memory, such as 16GiB"},
+    {"--threads", "CUJIT_SIM_THREADS", "N", "Threads that run blocks (default: one a core)"},
+    {"--fail", "CUJIT_SIM_FAIL", "RULES",
+     "Make calls fail, such as cuMemAlloc:2=CUDA_ERROR_OUT_OF_MEMORY"},
+    {"--strict", "CUJIT_SIM_STRICT", nullptr, "Never skip a kernel: fail instead"},
+    {"--log-calls", "CUJIT_SIM_LOG_CALLS", nullptr, "Print every call on stderr"},
+};
+
+sim::Config export_settings(const CLI::App& app) {
+  for (const Flag& flag : flags) {
+    const CLI::Option& option = *app.get_option(flag.name);
+    if (option.count() == 0) continue;
+    const std::string value = flag.value_name != nullptr ? option.results().back() : "1";
+    if (value.empty()) {
+      throw std::invalid_argument{fmt::format("{} is empty. {}", flag.name, flag.help)};
+    }
+    setenv(flag.variable, value.c_str(), 1);
+  }
+  sim::Config config = sim::Config::from_environment();
+
+  // The command reads the profile for itself, perhaps from another folder.
+  const char* profile = std::getenv("CUJIT_SIM_PROFILE");
+  if (profile != nullptr && *profile != '\0' && !sim::is_built_in_profile(profile)) {
+    if (!fs::is_regular_file(profile)) {
+      throw std::invalid_argument{fmt::format(
+          "--profile '{}' must be a regular file, because every process reads it", profile)};
+    }
+    setenv("CUJIT_SIM_PROFILE", fs::canonical(profile).c_str(), 1);
+  }
+  return config;
+}
+
+void redirect_libraries() {
+  const std::string audit =
+      (fs::canonical("/proc/self/exe").parent_path() / CUJIT_SIM_FOLDER / "libcujit-sim-audit.so")
+          .lexically_normal();
+  for (const fs::path& file : {fs::path{audit}, fs::path{audit}.replace_filename("libcuda.so.1")}) {
+    if (!fs::exists(file)) {
+      throw std::runtime_error{fmt::format("the simulator is missing: no {}", file.string())};
+    }
+  }
+  // The loader would drop such a name without a word, and the command would get the real driver.
+  if (audit.find(':') != std::string::npos || audit.size() >= 255) {
+    throw std::runtime_error{fmt::format(
+        "LD_AUDIT cannot name {}; move cujit to a shorter path with no colon in it", audit)};
+  }
+  const char* inherited = std::getenv("LD_AUDIT");
+  const std::string others = inherited != nullptr ? inherited : "";
+  if (others.ends_with(audit)) return;
+  setenv("LD_AUDIT", (others.empty() ? audit : others + ":" + audit).c_str(), 1);
+}
+
+void announce(const sim::Config& config) {
+  const sim::Profile& profile = config.profile;
+  const bool large = profile.total_memory >= 1U << 30;
+  fmt::print(stderr, "cujit sim: running on {} simulated device{} ({}, sm_{}{}, {:.4g} {})\n",
+             config.devices, config.devices == 1 ? "" : "s", profile.name,
+             profile.attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR],
+             profile.attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR],
+             static_cast<double>(profile.total_memory) / (large ? 0x1p30 : 0x1p20),
+             large ? "GiB" : "MiB");
+}
+
+/// Cuts off the command, whose words CLI11 would read as options, lists and subcommands.
+std::vector<std::string> take_command(int& argc, char** argv) {
+  if (argc < 2 || std::string_view{argv[1]} != "sim") return {};
+  int end = 2;
+  for (; end < argc && argv[end][0] == '-' && std::string_view{argv[end]} != "--"; ++end) {
+    const auto* flag = std::ranges::find(flags, std::string_view{argv[end]}, &Flag::name);
+    const bool takes_value = flag != std::end(flags) && flag->value_name != nullptr;
+    if (takes_value && end + 1 < argc && std::string_view{argv[end + 1]} != "--") ++end;
+  }
+  const int first = end < argc && std::string_view{argv[end]} == "--" ? end + 1 : end;
+  std::vector<std::string> command(argv + first, argv + argc);
+  argc = end;
+  return command;
+}
+
+}  // namespace
+
+void add_sim(CLI::App& app, int& argc, char** argv) {
+  CLI::App* sub = app.add_subcommand("sim", "Run a command on simulated GPUs");
+  for (const Flag& flag : flags) {
+    if (flag.value_name != nullptr) {
+      sub->add_option(flag.name, flag.help)->type_name(flag.value_name)->take_last();
+    } else {
+      sub->add_flag(flag.name)->description(flag.help)->disable_flag_override();
+    }
+  }
+  sub->add_flag("--if-no-gpu")->description("Run the command on the real GPU if there is one");
+  sub->footer("The command and its arguments come last, after --.");
+  sub->callback([sub, command = take_command(argc, argv)] {
+    if (command.empty()) throw std::invalid_argument{"no command; use: cujit sim [OPTIONS] -- COMMAND..."};
+    const sim::Config config = export_settings(*sub);
+    if (sub->count("--if-no-gpu") == 0 || !has_gpu()) {
+      redirect_libraries();
+      announce(config);
+    }
+    become(command);
+  });
+}
+
+}  // namespace cujit::cli

@@ -1,0 +1,1 @@
+cujit_add_subdirectories()

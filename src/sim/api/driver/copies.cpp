@@ -1,0 +1,169 @@
+#include <optional>
+#include <tuple>
+
+#include "sim/api/driver/common.hpp"
+
+namespace cujit::sim::driver {
+namespace {
+
+constexpr auto host = CU_MEMORYTYPE_HOST;
+constexpr auto device = CU_MEMORYTYPE_DEVICE;
+constexpr auto unified = CU_MEMORYTYPE_UNIFIED;
+
+/// The stream of a call with `Async` in its name; none for one without.
+using Async = std::optional<CUstream>;
+
+void copy(CUmemorytype to_type, CUdeviceptr to, CUmemorytype from_type, CUdeviceptr from,
+          size_t bytes, Async async = {}) {
+  Stream& stream = Stream::resolve(async.value_or(nullptr));
+  stream.copy(Copy::linear(to_type, to, from_type, from, bytes), !async);
+}
+
+void copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
+               size_t bytes, Async async = {}) {
+  Context::get(to_context).check();
+  Context::get(from_context).check();
+  copy(device, to, device, from, bytes, async);
+}
+
+/// CUDA_MEMCPY2D, CUDA_MEMCPY3D and CUDA_MEMCPY3D_PEER name their common fields alike.
+template <class Shape>
+void copy_box(const Shape* description, Async async = {}) {
+  Stream& stream = Stream::resolve(async.value_or(nullptr));
+  const Shape& s = deref(description);
+  CUDA_MEMCPY3D box{};
+  std::tie(box.srcXInBytes, box.srcY, box.srcMemoryType, box.srcHost, box.srcDevice, box.srcPitch) =
+      std::tie(s.srcXInBytes, s.srcY, s.srcMemoryType, s.srcHost, s.srcDevice, s.srcPitch);
+  std::tie(box.dstXInBytes, box.dstY, box.dstMemoryType, box.dstHost, box.dstDevice, box.dstPitch) =
+      std::tie(s.dstXInBytes, s.dstY, s.dstMemoryType, s.dstHost, s.dstDevice, s.dstPitch);
+  box.WidthInBytes = s.WidthInBytes;
+  box.Height = s.Height;
+  box.Depth = 1;
+  if constexpr (requires { s.Depth; }) {
+    std::tie(box.srcZ, box.srcHeight, box.dstZ, box.dstHeight, box.Depth) =
+        std::tie(s.srcZ, s.srcHeight, s.dstZ, s.dstHeight, s.Depth);
+  }
+  stream.copy(Copy::make(box), !async);
+}
+
+template <class Element>
+void fill(CUdeviceptr to, size_t pitch, Element value, size_t width, size_t height,
+          Async async = {}) {
+  Stream& stream = Stream::resolve(async.value_or(nullptr));
+  stream.fill(Fill::make({to, pitch, value, sizeof value, width, height}), !async);
+}
+
+CUdeviceptr at(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+
+}  // namespace
+
+void cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  copy(unified, to, unified, from, bytes);
+}
+
+void cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  copy(unified, to, unified, from, bytes, stream);
+}
+
+void cuMemcpyHtoD_v2(CUdeviceptr to, const void* from, size_t bytes) {
+  copy(device, to, host, at(from), bytes);
+}
+
+void cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
+  copy(device, to, host, at(from), bytes, stream);
+}
+
+void cuMemcpyDtoH_v2(void* to, CUdeviceptr from, size_t bytes) {
+  copy(host, at(to), device, from, bytes);
+}
+
+void cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  copy(host, at(to), device, from, bytes, stream);
+}
+
+void cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  copy(device, to, device, from, bytes);
+}
+
+void cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  copy(device, to, device, from, bytes, stream);
+}
+
+void cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
+                  size_t bytes) {
+  copy_peer(to, to_context, from, from_context, bytes);
+}
+
+void cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                       CUcontext from_context, size_t bytes, CUstream stream) {
+  copy_peer(to, to_context, from, from_context, bytes, stream);
+}
+
+void cuMemcpy2D_v2(const CUDA_MEMCPY2D* shape) { copy_box(shape); }
+
+void cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* shape, CUstream stream) { copy_box(shape, stream); }
+
+void cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D* shape) { copy_box(shape); }
+
+void cuMemcpy3D_v2(const CUDA_MEMCPY3D* shape) { copy_box(shape); }
+
+void cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D* shape, CUstream stream) { copy_box(shape, stream); }
+
+void cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER* shape) { copy_box(shape); }
+
+void cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER* shape, CUstream stream) {
+  copy_box(shape, stream);
+}
+
+void cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count) {
+  fill(to, 0, value, count, 1);
+}
+
+void cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
+  fill(to, 0, value, count, 1, stream);
+}
+
+void cuMemsetD2D8_v2(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
+                     size_t height) {
+  fill(to, pitch, value, width, height);
+}
+
+void cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
+                       size_t height, CUstream stream) {
+  fill(to, pitch, value, width, height, stream);
+}
+
+void cuMemsetD16_v2(CUdeviceptr to, unsigned short value, size_t count) {
+  fill(to, 0, value, count, 1);
+}
+
+void cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream) {
+  fill(to, 0, value, count, 1, stream);
+}
+
+void cuMemsetD2D16_v2(CUdeviceptr to, size_t pitch, unsigned short value, size_t width,
+                      size_t height) {
+  fill(to, pitch, value, width, height);
+}
+
+void cuMemsetD2D16Async(CUdeviceptr to, size_t pitch, unsigned short value, size_t width,
+                        size_t height, CUstream stream) {
+  fill(to, pitch, value, width, height, stream);
+}
+
+void cuMemsetD32_v2(CUdeviceptr to, unsigned value, size_t count) { fill(to, 0, value, count, 1); }
+
+void cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) {
+  fill(to, 0, value, count, 1, stream);
+}
+
+void cuMemsetD2D32_v2(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height) {
+  fill(to, pitch, value, width, height);
+}
+
+void cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height,
+                        CUstream stream) {
+  fill(to, pitch, value, width, height, stream);
+}
+
+}  // namespace cujit::sim::driver

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace cujit::sim {
+
+/// What kind of card a simulated device claims to be.
+struct Profile {
+  std::string name;
+  std::uint64_t total_memory = 0;
+  std::array<int, CU_DEVICE_ATTRIBUTE_MAX> attributes{};
+};
+
+/// Makes the `occurrence`th call fail with `code`. An empty name counts calls of any name, and
+/// occurrence 0 stands for all of them.
+struct InjectedFault {
+  std::string call;
+  std::uint64_t occurrence = 0;
+  CUresult code = CUDA_ERROR_UNKNOWN;
+};
+
+/// The simulator's settings. They travel in variables, so that child processes inherit them.
+struct Config {
+  int devices = 2;
+  Profile profile;
+  unsigned threads = 0;  ///< For running blocks; 0 means one for each core.
+  bool strict = false;
+  bool log_calls = false;
+  std::vector<InjectedFault> faults;
+
+  /// Throws std::invalid_argument, naming the setting and the values it accepts.
+  static Config from_environment();
+};
+
+/// A built-in profile by name, or a JSON file. Throws as Config::from_environment does.
+Profile load_profile(const std::string& name_or_path);
+bool is_built_in_profile(const std::string& name);
+
+}  // namespace cujit::sim

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/machine/config.hpp"
+
+namespace cujit::sim::machine {
+
+class Context;
+class Pool;
+
+/// A current value and its high-water mark.
+struct Gauge {
+  std::uint64_t now = 0;
+  std::uint64_t high = 0;
+
+  void add(std::uint64_t bytes) {
+    now += bytes;
+    if (now > high) high = now;
+  }
+};
+
+class Device {
+ public:
+  Device(int physical_index, const Profile& profile);
+
+  [[nodiscard]] int attribute(CUdevice_attribute which) const { return profile.attributes[which]; }
+  /// 80 for compute capability 8.0.
+  [[nodiscard]] unsigned arch() const;
+  [[nodiscard]] std::string uuid_text() const;
+  [[nodiscard]] std::string pci_bus_id() const;
+  [[nodiscard]] std::uint64_t mask() const { return std::uint64_t{1} << physical_index; }
+
+  /// All use of the device's memory is accounted here. Pools give up what they keep in reserve
+  /// before a charge fails.
+  [[nodiscard]] bool try_charge(std::uint64_t bytes);
+  /// Fails with CUDA_ERROR_OUT_OF_MEMORY.
+  void charge(std::uint64_t bytes);
+  void refund(std::uint64_t bytes) { used_.now -= bytes; }
+  [[nodiscard]] const Gauge& used() const { return used_; }
+
+  Context& retain_primary();
+  void release_primary();
+  void reset_primary();
+  [[nodiscard]] bool primary_is_active() const;
+  void set_primary_flags(unsigned flags);
+  [[nodiscard]] unsigned primary_flags() const;
+
+  Pool& default_pool();
+  Pool& current_pool();
+
+  int physical_index;
+  int ordinal = -1;  ///< Its place among the visible devices.
+  Profile profile;
+  CUuuid uuid{};
+  std::vector<Pool*> pools;
+  Pool* chosen_pool = nullptr;
+  Gauge graph_memory;
+
+ private:
+  Gauge used_;
+  std::shared_ptr<Context> primary_;
+  unsigned primary_retains_ = 0;
+  unsigned primary_flags_ = 0;
+  std::shared_ptr<Pool> default_pool_;
+};
+
+/// The devices that `list`, a value of CUDA_VISIBLE_DEVICES or null, selects.
+std::vector<Device*> select_devices(std::vector<Device>& devices, const char* list);
+
+}  // namespace cujit::sim::machine

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "sim/exec/image.hpp"
+
+/// The work that streams and graphs are made of.
+namespace cujit::sim::machine {
+
+class Context;
+class Event;
+class Function;
+class Graph;
+class GraphMemory;
+class Module;
+class Stream;
+
+/// Only orders other work.
+struct Marker {};
+
+struct KernelLaunch {
+  std::shared_ptr<Module> module{};
+  Function* function = nullptr;
+  Dim3 grid{};
+  Dim3 block{};
+  unsigned shared_bytes = 0;
+  std::vector<std::byte> parameters{};
+  bool cooperative = false;
+  int priority = 0;
+};
+
+struct Copy {
+  /// One end. `origin` is the address of the first byte copied.
+  struct Side {
+    std::uint64_t origin = 0;
+    std::uint64_t pitch = 0;
+    std::uint64_t slice_pitch = 0;
+    bool pageable = false;
+    bool host = false;
+  };
+
+  CUDA_MEMCPY3D shape{};
+  Side from{};
+  Side to{};
+  std::shared_ptr<std::vector<std::byte>> staged{};  ///< Holds the source, if it was pageable.
+
+  /// Checks the ranges. Fails with CUDA_ERROR_INVALID_VALUE.
+  static Copy make(const CUDA_MEMCPY3D& shape);
+  static Copy linear(CUmemorytype to_type, std::uint64_t to, CUmemorytype from_type,
+                     std::uint64_t from, std::size_t bytes);
+  [[nodiscard]] std::uint64_t bytes() const {
+    return shape.WidthInBytes * shape.Height * shape.Depth;
+  }
+  /// Reads the source now, so that the program may change it.
+  void stage();
+  void run() const;
+};
+
+struct Fill {
+  CUDA_MEMSET_NODE_PARAMS shape{};
+  bool host = false;
+
+  /// Checks the range and its alignment. Fails with CUDA_ERROR_INVALID_VALUE.
+  static Fill make(const CUDA_MEMSET_NODE_PARAMS& shape);
+  void run() const;
+};
+
+struct HostCall {
+  CUhostFn function = nullptr;
+  void* data = nullptr;
+};
+
+/// Unlike a HostCall, it also runs after an error.
+struct StreamCallback {
+  CUstreamCallback function = nullptr;
+  CUstream stream = nullptr;
+  void* data = nullptr;
+};
+
+/// cuStreamWriteValue, or with `wait` cuStreamWaitValue.
+struct ValueAccess {
+  std::uint64_t address = 0;
+  std::uint64_t value = 0;
+  unsigned bytes = 4;
+  bool wait = false;
+  unsigned condition = 0;  ///< A CUstreamWaitValue_flags.
+};
+
+struct PoolAlloc {
+  std::uint64_t base = 0;
+};
+struct Free {
+  std::uint64_t base = 0;
+  std::uint64_t allocation_id = 0;
+};
+struct GraphAlloc {
+  std::shared_ptr<GraphMemory> memory;
+};
+struct GraphFree {
+  std::shared_ptr<GraphMemory> memory;
+};
+
+// A graph's launch turns these three into markers and edges.
+struct EventRecord {
+  std::shared_ptr<Event> event;
+};
+struct EventWait {
+  std::shared_ptr<Event> event;
+};
+struct ChildGraph {
+  std::shared_ptr<Graph> graph;
+};
+
+using Operation =
+    std::variant<Marker, KernelLaunch, Copy, Fill, HostCall, StreamCallback, ValueAccess, PoolAlloc,
+                 Free, GraphAlloc, GraphFree, EventRecord, EventWait, ChildGraph>;
+
+struct Task;
+
+/// Whether `perform` takes no time and keeps the lock.
+bool is_instant(const Operation& operation);
+/// Does a task's work, releasing the machine's lock while that takes time.
+void perform(Task& task);
+
+}  // namespace cujit::sim::machine

@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+
+#include <nlohmann/json.hpp>
+
+#include "sim/machine/config.hpp"
+#include "sim/machine/names.hpp"
+
+namespace cujit::sim {
+namespace {
+
+using Json = nlohmann::json;
+
+struct Range {
+  std::int64_t least;
+  std::int64_t most;
+};
+
+/// The attributes that execution depends on. The others are only reported.
+Range range_of(int attribute) {
+  switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return {32, 32};
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return {32, 1024};
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return {1, 99};
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return {0, 9};
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return {1, 65536};
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
+    case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return {0, 1 << 20};
+    default: return {INT_MIN, INT_MAX};
+  }
+}
+
+[[noreturn]] void refuse(std::string_view field, const Json& value, std::string_view accepted) {
+  const std::string shown = value.is_null()         ? "missing"
+                            : value.is_structured() ? fmt::format("an {}", value.type_name())
+                                                    : value.dump().substr(0, 60);
+  throw std::invalid_argument{fmt::format("{} is {}, but must be {}", field, shown, accepted)};
+}
+
+std::int64_t integer(std::string_view field, const Json& value, Range range) {
+  if (value.is_number_integer() && value.get<double>() >= static_cast<double>(range.least) &&
+      value.get<double>() <= static_cast<double>(range.most)) {
+    return value.get<std::int64_t>();
+  }
+  refuse(field, value,
+         range.least == range.most
+             ? std::to_string(range.least)
+             : fmt::format("a whole number from {} to {}", range.least, range.most));
+}
+
+/// Lays a profile, or the first device of `cujit info --json`, over `profile`.
+void apply(Json& document, Profile& profile, bool may_name_unknown_attributes) {
+  if (!document.is_object()) refuse("the profile", document, "a JSON object");
+  integer("version", document["version"], {1, 1});
+  const bool from_info = document.contains("devices");
+  if (from_info) {
+    const Json& devices = document["devices"];
+    if (!devices.is_array() || devices.empty() || !devices[0].is_object()) {
+      refuse("devices", devices, "a list of at least one profile");
+    }
+  }
+  Json& device = from_info ? document["devices"][0] : document;
+  if (!device["name"].is_string()) refuse("name", device["name"], "a string");
+  profile.name = device["name"].get<std::string>();
+  if (profile.name.empty() || profile.name.size() > 200 ||
+      profile.name.find('\0') != std::string::npos) {
+    refuse("name", device["name"], "a string of 1 to 200 bytes");
+  }
+  profile.total_memory =
+      static_cast<std::uint64_t>(integer("total_memory", device["total_memory"], {1, 1LL << 42}));
+
+  const Json& attributes = device["attributes"];
+  if (attributes.is_null()) return;
+  if (!attributes.is_object()) refuse("attributes", attributes, "an object");
+  const auto names = attribute_names();
+  for (const auto& item : attributes.items()) {
+    const auto known = std::ranges::find(names, item.key(), &NamedValue::name);
+    if (known != names.end()) {
+      profile.attributes.at(static_cast<std::size_t>(known->value)) = static_cast<int>(
+          integer("attributes." + item.key(), item.value(), range_of(known->value)));
+    } else if (!from_info && !may_name_unknown_attributes) {
+      throw std::invalid_argument{
+          fmt::format("attributes.{} is unknown; the keys are cuda.h's CU_DEVICE_ATTRIBUTE_ names "
+                      "in lower case without the prefix, such as multiprocessor_count",
+                      item.key())};
+    }
+  }
+}
+
+/// Windows PowerShell redirects output as UTF-16. The JSON parser reads that from wide strings.
+Json parse(const std::string& bytes) {
+  const bool big_endian = bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0');
+  const bool little_endian = bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == 0);
+  if (!big_endian && !little_endian) return Json::parse(bytes);
+  std::u16string units;
+  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    const auto high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
+    const auto low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
+    units.push_back(static_cast<char16_t>(high << 8 | low));
+  }
+  return Json::parse(units);
+}
+
+std::string read_profile_file(const std::string& path) {
+  constexpr std::size_t limit = 1 << 20;
+  const std::unique_ptr<std::FILE, void (*)(std::FILE*)> file{
+      std::fopen(path.c_str(), "rb"), [](std::FILE* open) { std::fclose(open); }};
+  std::string bytes(limit + 1, '\0');
+  if (file) bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  if (!file || std::ferror(file.get()) != 0) {
+    throw std::invalid_argument{
+        fmt::format("{}; it must be default, h200 or a JSON file", std::strerror(errno))};
+  }
+  if (bytes.size() > limit) throw std::invalid_argument{"the file must be at most 1 MiB"};
+  return bytes;
+}
+
+}  // namespace
+
+bool is_built_in_profile(const std::string& name) { return built_in_profile(name) != nullptr; }
+
+Profile load_profile(const std::string& name_or_path) try {
+  Profile profile;
+  Json document = parse(built_in_profile("default"));
+  apply(document, profile, true);
+  if (name_or_path != "default") {
+    const char* built_in = built_in_profile(name_or_path);
+    document = parse(built_in != nullptr ? built_in : read_profile_file(name_or_path));
+    apply(document, profile, built_in != nullptr);
+  }
+  return profile;
+} catch (const std::exception& error) {
+  throw std::invalid_argument{
+      fmt::format("--profile (CUJIT_SIM_PROFILE) '{}': {}", name_or_path, error.what())};
+}
+
+}  // namespace cujit::sim
