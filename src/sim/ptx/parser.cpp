@@ -261,6 +261,7 @@ class Parser {
       }
       operation.mnemonic = {operation.mnemonic.data(), end};
     }
+    is_in_call_ = operation.mnemonic.starts_with("call");
     operation.operands = operands(";", 0);
     function.body.push_back({line, std::move(operation)});
   }
@@ -315,11 +316,12 @@ class Parser {
     return lexer_.peek().kind == Kind::word && lexer_.peek().text != "WARP_SZ";
   }
 
-  /// Whether the '(' or '!' that comes next is followed by a name or ')', not by a constant.
-  [[nodiscard]] bool introduces_name() const {
+  /// Whether a '!' comes next, and negates a predicate rather than a constant.
+  [[nodiscard]] bool at_negated_name() const {
+    if (!lexer_.at("!")) return false;
     Lexer ahead = lexer_;
     ahead.take();
-    return ahead.at(")") || (ahead.peek().kind == Kind::word && ahead.peek().text != "WARP_SZ");
+    return ahead.peek().kind == Kind::word;
   }
 
   Operand operand(unsigned depth) {
@@ -327,7 +329,7 @@ class Parser {
     if (lexer_.accept("{")) {
       operand.kind = Operand::Kind::vector;
       operand.elements = operands("}", depth + 1);
-    } else if (lexer_.at("(") && introduces_name()) {
+    } else if (lexer_.at("(") && is_in_call_ && depth == 0) {
       lexer_.take();
       operand.kind = Operand::Kind::list;
       operand.elements = operands(")", depth + 1);
@@ -341,7 +343,7 @@ class Parser {
       } else {
         lexer_.expect("]");
       }
-    } else if (at_name() || (lexer_.at("!") && introduces_name())) {
+    } else if (at_name() || at_negated_name()) {
       operand.negated = lexer_.accept("!");
       operand.name = name();
       operand.number.bits = parse_offset(lexer_);
@@ -355,6 +357,7 @@ class Parser {
 
   Lexer lexer_;
   Module module_;
+  bool is_in_call_ = false;  // There, parentheses make a list and not an expression.
   std::uint64_t initialiser_budget_ = limits::initialised_bytes;
 };
 

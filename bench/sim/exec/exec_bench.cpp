@@ -1,0 +1,173 @@
+// Each simulated kernel runs in turn with the same work in scalar C++, and reports the ratio of
+// their best times as `vs_scalar`.
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <cujit/program.hpp>
+#include <limits>
+
+#include "sim/exec/host_device.hpp"
+
+namespace cujit::sim::testing {
+namespace {
+
+const std::string& ptx() {
+  static const std::string text{cujit::Program::from_file(KERNELS_FILE)
+                                    .compile({.arch = Arch{8, 0}, .output = Output::ptx})
+                                    .ptx()};
+  return text;
+}
+
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+double wall_seconds() {
+  return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
+}
+
+struct Comparison {
+  double baseline = std::numeric_limits<double>::max();
+  double subject = std::numeric_limits<double>::max();
+  std::uint64_t thread_instructions = 0;
+};
+
+template <class Baseline, class Subject>
+Comparison compare(benchmark::State& state, double (*now)(), Baseline baseline, Subject subject) {
+  Comparison best;
+  for ([[maybe_unused]] const auto round : state) {
+    const double start = now();
+    baseline();
+    benchmark::ClobberMemory();
+    const double middle = now();
+    const LaunchResult result = subject();
+    const double elapsed = now() - middle;
+    if (result.fault) state.SkipWithError(result.fault->to_string().c_str());
+    state.SetIterationTime(elapsed);
+    best = {std::min(best.baseline, middle - start), std::min(best.subject, elapsed),
+            result.thread_instructions};
+  }
+  state.counters["thread_instructions/s"] =
+      static_cast<double>(best.thread_instructions) / best.subject;
+  return best;
+}
+
+template <class T>
+void report_ratio(benchmark::State& state, const Comparison& best, std::span<T> simulated,
+                  std::span<T> expected) {
+  if (!std::ranges::equal(simulated, expected)) state.SkipWithError("the results differ");
+  state.counters["vs_scalar"] = best.subject / best.baseline;
+  state.counters["scalar_ms"] = best.baseline * 1e3;
+}
+
+/// Small whole numbers, whose sums are exact in any order.
+std::span<float> filled(Simulation& simulation, std::size_t count) {
+  const auto values = simulation.device.allocate<float>(count);
+  for (std::size_t i = 0; i < count; ++i) values[i] = static_cast<float>(i % 7);
+  return values;
+}
+
+struct Saxpy {
+  static constexpr int n = 16 << 20;
+
+  explicit Saxpy(unsigned threads) : simulation{ptx(), threads} {}
+  LaunchResult run() {
+    return simulation.run("saxpy", {.grid = {n / 256}, .block = {256}}, 2.0F, x.data(), y.data(),
+                          n);
+  }
+
+  Simulation simulation;
+  std::span<float> x = filled(simulation, n);
+  std::span<float> y = filled(simulation, n);
+};
+
+struct Matmul {
+  static constexpr int n = 512;
+
+  explicit Matmul(unsigned threads) : simulation{ptx(), threads} {}
+  LaunchResult run() {
+    return simulation.run("matmul", {.grid = {n / 16, n / 16}, .block = {16, 16}}, a.data(),
+                          b.data(), c.data(), n);
+  }
+
+  Simulation simulation;
+  std::span<float> a = filled(simulation, n* n);
+  std::span<float> b = filled(simulation, n* n);
+  std::span<float> c = filled(simulation, n* n);
+};
+
+void saxpy(benchmark::State& state) {
+  Saxpy job{1};
+  const std::span<float> y = filled(job.simulation, Saxpy::n);
+  const auto scalar = [y, x = job.x] {
+    for (std::size_t i = 0; i < y.size(); ++i) y[i] += 2.0F * x[i];
+  };
+  report_ratio(state, compare(state, cpu_seconds, scalar, [&] { return job.run(); }), job.y, y);
+}
+
+void tiled_matmul(benchmark::State& state) {
+  constexpr std::size_t n = Matmul::n;
+  Matmul job{1};
+  const std::span<float> c = filled(job.simulation, n * n);
+  const auto scalar = [c, a = job.a, b = job.b] {
+    for (std::size_t row = 0; row < n; ++row) {
+      for (std::size_t column = 0; column < n; ++column) {
+        float sum = 0;
+        for (std::size_t k = 0; k < n; ++k) sum += a[row * n + k] * b[k * n + column];
+        c[row * n + column] = sum;
+      }
+    }
+  };
+  report_ratio(state, compare(state, cpu_seconds, scalar, [&] { return job.run(); }), job.c, c);
+}
+
+void divergent_loop(benchmark::State& state) {
+  constexpr unsigned n = 1 << 17;
+  Simulation simulation{ptx()};
+  const auto steps = simulation.device.allocate<unsigned>(n);
+  const auto expected = simulation.device.allocate<unsigned>(n);
+  const auto scalar = [expected] {
+    for (unsigned i = 0; i < n; ++i) {
+      unsigned count = 0;
+      for (std::uint64_t v = i + 1; v != 1; ++count) v = v % 2 != 0 ? 3 * v + 1 : v / 2;
+      expected[i] = count;
+    }
+  };
+  const auto simulated = [&] {
+    return simulation.run("collatz", {.grid = {n / 256}, .block = {256}}, steps.data());
+  };
+  report_ratio(state, compare(state, cpu_seconds, scalar, simulated), steps, expected);
+}
+
+/// By the wall clock, so it needs two idle cores.
+template <class Job>
+void two_threads(benchmark::State& state) {
+  Job one{1};
+  Job two{2};
+  const Comparison best =
+      compare(state, wall_seconds, [&] { one.run(); }, [&] { return two.run(); });
+  state.counters["speedup"] = best.baseline / best.subject;
+}
+
+void load_and_first_launch(benchmark::State& state) {
+  const std::string& text = ptx();
+  for ([[maybe_unused]] const auto round : state) {
+    Simulation simulation{text};
+    float* const x = filled(simulation, 256).data();
+    benchmark::DoNotOptimize(simulation.run("saxpy", {.block = {256}}, 2.0F, x, x, 256));
+  }
+}
+
+void in_turns(benchmark::internal::Benchmark* benchmark) {
+  benchmark->UseManualTime()->Iterations(7)->Unit(benchmark::kMillisecond);
+}
+
+BENCHMARK(saxpy)->Apply(in_turns);
+BENCHMARK(tiled_matmul)->Apply(in_turns);
+BENCHMARK(divergent_loop)->Apply(in_turns);
+BENCHMARK(two_threads<Saxpy>)->Apply(in_turns);
+BENCHMARK(two_threads<Matmul>)->Apply(in_turns);
+BENCHMARK(load_and_first_launch)->Unit(benchmark::kMicrosecond);
+
+}  // namespace
+}  // namespace cujit::sim::testing
