@@ -8,3 +8,5 @@ target_link_libraries(cujit_sim_exec PUBLIC cujit_sim_ptx Threads::Threads PRIVA
 # device memory are read as whichever type an instruction names.
 target_compile_options(cujit_sim_exec PRIVATE
   -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+# Not every function that `write_row` is given can be vectorised, which Clang would warn of.
+target_compile_options(cujit_sim_exec PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

@@ -22,6 +22,7 @@ TEST(Fault, EachBadAccessHasItsKindThreadAndLine) {
       {"ld.shared.b32 %r0, [s+2];", FaultKind::misaligned_address, "shared address"},
       {"st.local.b32 [l+1000000], 1;", FaultKind::illegal_address, "the thread's stack"},
       {"atom.add.u32 %r0, [l], 1;", FaultKind::invalid_address_space, "atomic on local"},
+      {"ld.param.b32 %r0, [out+4096];", FaultKind::illegal_address, "the kernel's parameters"},
       {"st.b32 [out], 1;", FaultKind::illegal_address, "read-only"},
       {"call %out;", FaultKind::invalid_pc, "no function"},
       {"call forever;", FaultKind::stack_overflow, "stack overflow in forever"},

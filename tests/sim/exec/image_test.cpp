@@ -54,7 +54,7 @@ TEST(Image, RefusesMalformedInstructionsWithTheirLine) {
       {"bra nowhere;", "no label 'nowhere'"},
       {"a: a: ret;", "declared twice"},
       {"{ inside: ret; } bra inside;", "no label 'inside'"},
-      {"ld.param.b64 %x0, [out+4];", "outside the 8 bytes"},
+      {".param .b64 a; ld.param.b64 %x0, [a+4];", "outside the 8 bytes"},
       {"ld.global.v4.b32 {%r0, %r1}, [%out];", "must have 4 elements"},
       {"call nobody;", "not a declared function"},
       {".local .b8 huge[600000];", "past the limit"},

@@ -24,9 +24,7 @@ constexpr Feature features[] = {
     {"warpgroup matrix operations", " wgmma setmaxnreg "},
     {"tensor memory", " tcgen05 "},
     {"multicast memory", " multimem "},
-    {"video instructions",
-     " vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2"
-     " vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4 "},
+    {"the video multiply-add", " vmad "},
 };
 
 constexpr std::string_view modifiers =

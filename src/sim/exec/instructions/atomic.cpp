@@ -57,11 +57,12 @@ uint64_t add_f32(uint64_t old, uint64_t b, uint64_t /*c*/, bool is_shared) {
   return std::isnan(sum) ? format.canonical_nan() : flushed(to_cell(sum));
 }
 
+/// The two adders also differ in which NaN survives, and in whether it becomes quiet.
 uint64_t add_f64(uint64_t old, uint64_t b, uint64_t /*c*/, bool is_shared) {
   const arithmetic::Format& format = format_of(FormatId::f64);
-  const uint64_t quiet = is_shared ? format.quiet_bit() : 0;
-  if (format.is_nan(b)) return b | quiet;
-  if (format.is_nan(old)) return old | quiet;
+  for (const uint64_t operand : {is_shared ? old : b, is_shared ? b : old}) {
+    if (format.is_nan(operand)) return operand | (is_shared ? format.quiet_bit() : 0);
+  }
   const double sum = from_cell<double>(old) + from_cell<double>(b);
   return std::isnan(sum) ? format.sign() | format.infinity() | format.quiet_bit() : to_cell(sum);
 }

@@ -36,6 +36,14 @@ void copy_whole(void* to, const void* from) {
   }
 }
 
+/// `for_each_lane`, without the search for each next lane when all of them take part.
+template <class Visit>
+void for_each_lane_quickly(LaneMask mask, Visit&& visit) {
+  if (mask != all_lanes) return for_each_lane(mask, visit);
+#pragma GCC unroll 4
+  for (unsigned lane = 0; lane < warp_size; ++lane) visit(lane);
+}
+
 template <class T, unsigned Count>
 struct alignas(sizeof(T) * Count) Vector {
   std::array<T, Count> elements;
@@ -48,7 +56,7 @@ template <class T, unsigned Count>
   const uint64_t address = resolve(warp, instruction, instruction.operands[0], pointers);
   std::array<Cell<T>*, Count> rows;
   for (unsigned i = 0; i < Count; ++i) rows[i] = lanes.row<T>(instruction.operands[1 + i]);
-  for_each_lane(lanes.mask, [&](unsigned lane) {
+  for_each_lane_quickly(lanes.mask, [&](unsigned lane) {
     Vector<T, Count> vector;
     copy_whole<sizeof vector>(&vector, pointers[lane]);
     for (unsigned i = 0; i < Count; ++i) rows[i][lane] = to_cell(vector.elements[i]);
@@ -74,7 +82,7 @@ template <class T, unsigned Count>
   Pointers pointers;
   resolve(warp, instruction, instruction.operands[0], pointers, values.data());
   std::atomic_thread_fence(std::memory_order_release);
-  for_each_lane(lanes.mask, [&](unsigned lane) {
+  for_each_lane_quickly(lanes.mask, [&](unsigned lane) {
     copy_whole<sizeof vectors[0]>(pointers[lane], &vectors[lane]);
   });
 }
@@ -121,9 +129,10 @@ void store_global(Lanes& lanes, const Instruction& instruction) {
   std::memcpy(to, lanes.row<T>(instruction.operands[1]), sizeof(Row<T>));
 }
 
-/// Moves a word a lane between a register and shared memory at 32-bit addresses. Tiled algorithms
-/// mostly give neighbouring lanes the same word or the next, so it goes by groups of lanes.
-template <bool Stores>
+/// Moves a word a lane between a register and shared memory at addresses of type A. Tiled
+/// algorithms mostly give neighbouring lanes the same word or the next, so it goes by groups of
+/// lanes.
+template <bool Stores, class A>
 void move_shared_word(Lanes& lanes, const Instruction& instruction) {
   constexpr unsigned group = 8;
   constexpr Handler in_general = Stores ? store<uint32_t, 1> : load<uint32_t, 1>;
@@ -132,39 +141,41 @@ void move_shared_word(Lanes& lanes, const Instruction& instruction) {
 
   const auto offset = static_cast<uint32_t>(displacement(warp, instruction));
   const auto last = static_cast<uint32_t>(warp.block.shared_size() - 4);
-  const uint32_t* const bases = warp.row<uint32_t>(instruction.operands[0]);
+  const A* const bases = warp.row<A>(instruction.operands[0]);
+  alignas(32) Row<uint32_t> addresses;
   uint32_t low = 0;
   uint32_t high = 0;
   for (unsigned lane = 0; lane < warp_size; ++lane) {
-    low |= bases[lane] + offset;
-    high |= last - (bases[lane] + offset);
+    addresses[lane] = static_cast<uint32_t>(bases[lane]) + offset;
+    low |= addresses[lane];
+    high |= last - addresses[lane];
   }
   if (((low | high) >> 31U | (low & 3U)) != 0) return in_general(lanes, instruction);
 
-  using Words [[gnu::vector_size(4 * group), gnu::aligned(4)]] = uint32_t;
+  using Words [[gnu::vector_size(4 * group)]] = uint32_t;
   using Pairs [[gnu::vector_size(4 * group)]] = uint64_t;
   const auto is_zero = [](const Words& words) {
     const auto pairs = reinterpret_cast<Pairs>(words);
     return (pairs[0] | pairs[1] | pairs[2] | pairs[3]) == 0;
   };
   std::byte* const shared = warp.block.shared();
-  const auto word_at = [=](uint32_t base) {
-    return reinterpret_cast<uint32_t*>(shared + (base + offset));
+  const auto word_at = [&](unsigned lane) {
+    return reinterpret_cast<uint32_t*>(shared + addresses[lane]);
   };
   uint32_t* const values = warp.row<uint32_t>(instruction.operands[1]);
   for (unsigned first = 0; first < warp_size; first += group) {
-    const Words distances = *reinterpret_cast<const Words*>(bases + first) - bases[first];
-    auto* const in_register = reinterpret_cast<Words*>(values + first);
-    uint32_t* const in_memory = word_at(bases[first]);
+    Words distances;
+    std::memcpy(&distances, &addresses[first], sizeof distances);
+    distances -= addresses[first];
     if (is_zero(distances ^ Words{0, 4, 8, 12, 16, 20, 24, 28})) {
-      *(Stores ? reinterpret_cast<Words*>(in_memory) : in_register) =
-          *(Stores ? in_register : reinterpret_cast<Words*>(in_memory));
+      std::memcpy(Stores ? word_at(first) : values + first,
+                  Stores ? values + first : word_at(first), sizeof(Words));
     } else if (!Stores && is_zero(distances)) {
-      *in_register = Words{} + *in_memory;
+      const Words same = Words{} + *word_at(first);
+      std::memcpy(values + first, &same, sizeof same);
     } else {
       for (unsigned lane = first; lane < first + group; ++lane) {
-        (Stores ? *word_at(bases[lane]) : values[lane]) =
-            Stores ? values[lane] : *word_at(bases[lane]);
+        (Stores ? *word_at(lane) : values[lane]) = Stores ? values[lane] : *word_at(lane);
       }
     }
   }
@@ -173,6 +184,12 @@ void move_shared_word(Lanes& lanes, const Instruction& instruction) {
 template <class T, unsigned Count>
 Handler general_handler(bool stores) {
   return stores ? store<std::make_unsigned_t<T>, Count> : load<T, Count>;
+}
+
+template <class A>
+Handler shared_word_handler(bool stores) {
+  return stores ? vectorized<move_shared_word<true, A>>()
+                : vectorized<move_shared_word<false, A>>();
 }
 
 Handler choose_handler(AccessMode mode, Type type, unsigned count) {
@@ -185,8 +202,9 @@ Handler choose_handler(AccessMode mode, Type type, unsigned count) {
     if (may_be_global && mode.size == 8) {
       return stores ? vectorized<store_global<uint64_t>>() : vectorized<load_global<uint64_t>>();
     }
-    if (mode.space == Space::shared && !mode.is_wide && mode.size == 4) {
-      return stores ? vectorized<move_shared_word<true>>() : vectorized<move_shared_word<false>>();
+    if (mode.space == Space::shared && mode.size == 4) {
+      return mode.is_wide ? shared_word_handler<uint64_t>(stores)
+                          : shared_word_handler<uint32_t>(stores);
     }
   }
   return for_storage_type(type, [=]<class T>(T) {

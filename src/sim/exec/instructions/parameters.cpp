@@ -75,6 +75,8 @@ bool emit_named_parameter_access(Decoder& decoder, const ptx::Operand& address, 
   const std::uint64_t start = address.number.bits;
   const std::uint64_t end = start + values.size() * size_of(type);
   if (start >= size || end > size) {
+    // Hardware reads the neighbouring parameter, so that is checked like any other address.
+    if (is_kernels) return false;
     decoder.malformed(
         fmt::format("the access is outside the {} bytes of '{}'", size, address.name));
   }
