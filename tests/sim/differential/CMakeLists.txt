@@ -5,3 +5,21 @@ cujit_add_program(differential SOURCES ${sources}
   LIBRARIES cujit::cujit CLI11::CLI11 fmt::fmt ${CMAKE_DL_LIBS})
 target_compile_definitions(differential PRIVATE CUJIT_DIFFERENTIAL_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(differential PRIVATE -O0)
+
+# The results are a GPU's, so these always run on the simulator.
+function(add_differential_test name profile)
+  cujit_add_gpu_test(NAME differential_${name} MODE sim PROFILE ${profile}
+    COMMAND differential ${ARGN})
+  set_tests_properties(differential_${name} PROPERTIES
+    ENVIRONMENT "CUJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endfunction()
+
+if(TARGET cujit::cli)
+  set(programs cub curand libdevice language)
+  add_differential_test(sm90 h200 --odd-float-mode)
+  add_differential_test(sm75 default --target 75 ${programs})
+  add_differential_test(sm120 "${CMAKE_CURRENT_SOURCE_DIR}/sm120.json" --target 120a sm100 ${programs})
+  add_differential_test(debug h200 --debug ${programs})
+  add_differential_test(baseline h200 integer logic compare float half approximate convert)
+  set_property(TEST differential_baseline APPEND PROPERTY ENVIRONMENT CUJIT_SIM_BASELINE=1)
+endif()

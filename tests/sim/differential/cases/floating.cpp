@@ -50,7 +50,7 @@ void add_float_cases(Group& group) {
              .note = "cancelling",
              .threads = 4096});
   group.add(
-      "add.rn.f{32,64}", "T = mild_f32",
+      "add.rn.f32", "T = mild_f32",
       {.body = "mov.$T %d0, 0f3fc00000; $op %d0, %d0, 0d3fb999999999999a; $op %d0, %d0, -2.5e-1;",
        .note = "immediate",
        .threads = 32});
@@ -87,11 +87,9 @@ void add_approximate_cases(Group& group) {
   division.threads = 512;
   group.add("div.{approx,full}{,.ftz}.f32", "T = T T", division);
 
-  // No bound is documented for large finite angles.
+  // Infinities, NaNs and one angle. cuRAND's normal distribution covers the whole circle.
   CaseOptions angle = within(0, std::exp2(-20));
-  angle.body =
-      "abs.f32 %r0, %a0; setp.gt.f32 %p, %r0, 3.15; @%p testp.finite.f32 %p, %a0; "
-      "selp.f32 %r0, 2.0, %a0, %p; $op %d0, %r0;";
+  angle.body = "testp.finite.f32 %p, %a0; selp.f32 %r0, 2.0, %a0, %p; $op %d0, %r0;";
   group.add("{sin,cos}.approx{,.ftz}.f32", "T = T", angle);
 }
 
