@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 
 #include <cujit/compile_job.hpp>
 
@@ -9,8 +10,9 @@ namespace cujit::detail {
 /// Set by one thread, and polled by the one that does the work.
 class Cancellation {
  public:
+  static constexpr std::chrono::milliseconds poll_interval{10};
+
   void request() noexcept { requested_ = true; }
-  bool is_requested() const noexcept { return requested_; }
 
   void throw_if_requested() const {
     if (requested_) throw Cancelled{"the compile was cancelled"};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compile/job_builder.hpp"
+#include "compile/pch/planner.hpp"
 #include "compile/results.hpp"
 #include "compile/signature_probe.hpp"
 #include "platform/file.hpp"
@@ -87,7 +88,11 @@ NvrtcResult Compilation::compile(const IncludeGraph& graph, bool from_disk,
     job.arch = flags_.arch;
     job.nearest_arch = options_.nearest_arch;
     job.output = flags_.output;
-    return execute(job, nvrtc_, config_, execution, at_);
+    std::optional<PchPlanner> planner;
+    if (!from_disk) planner.emplace(builder, job, execution.may_precompile);
+    NvrtcResult outcome = execute(job, nvrtc_, config_, execution, at_);
+    if (planner) planner->record(outcome);
+    return outcome;
   };
   NvrtcResult result = attempt(!options_.kernels.empty());
   // A probe must neither break a valid program nor clutter the errors of an invalid one.

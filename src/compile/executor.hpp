@@ -15,6 +15,9 @@ struct Execution {
   bool may_precompile = true;
 };
 
+/// How many workers may run at once: as configured, else as many as there are cores and memory for.
+unsigned worker_limit(const Config& config);
+
 /// Runs the job in this process or in a worker. Throws LoadError, Cancelled, or an NvrtcError if
 /// the worker dies.
 NvrtcResult execute(const NvrtcJob& job, const NvrtcInstall& nvrtc, const Config& config,

@@ -38,6 +38,11 @@ class JobBuilder {
   /// The name under which `from_memory` passes a file.
   std::string virtual_name(FileIndex index) const;
 
+  const ProgramData& program() const { return program_; }
+  const Flags& flags() const { return flags_; }
+  const IncludeGraph& graph() const { return graph_; }
+  const std::vector<std::string>& toolkit_dirs() const { return toolkit_dirs_; }
+
  private:
   std::string rewritten(FileIndex index, std::size_t begin, std::size_t end) const;
   std::string prelude_line() const;

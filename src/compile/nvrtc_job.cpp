@@ -1,6 +1,7 @@
 #include "compile/nvrtc_job.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <memory>
 
 namespace cujit::detail {
@@ -112,7 +113,9 @@ NvrtcResult call_nvrtc(const NvrtcApi& nvrtc, const NvrtcJob& job, const std::st
   if (status == NVRTC_SUCCESS) {
     const std::unique_ptr<nvrtcProgram, decltype(nvrtc.nvrtcDestroyProgram)> owner{
         &program, nvrtc.nvrtcDestroyProgram};
+    const auto start = std::chrono::steady_clock::now();
     status = compile(nvrtc, program, job, options, result);
+    result.milliseconds = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds{1};
   }
 
   result.status = status;

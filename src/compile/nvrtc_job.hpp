@@ -23,9 +23,9 @@ struct MemoryFile {
 /// The same compile, rearranged so that its leading headers can be precompiled.
 struct PchForm {
   std::string key{};  ///< Covers all that the precompiled part depends on. Empty for no such form.
-  std::string source{};
+  std::string head{};  ///< The source that is precompiled.
+  std::string tail{};
   std::vector<std::string> options{};
-  std::vector<std::string> prefix_paths{};  ///< The user's files in the precompiled part.
   bool may_create = true;
 };
 
@@ -51,12 +51,14 @@ struct NvrtcResult {
   std::string lto_ir{};
   std::string optix_ir{};
   std::vector<std::string> lowered{};  ///< Of each expression.
+  std::int64_t milliseconds = 0;       ///< How long NVRTC took.
+  bool used_pch = false;
 };
 
 void fields(MaybeConst<MemoryFile> auto& file, auto& visit) { visit(file.name, file.text); }
 
 void fields(MaybeConst<PchForm> auto& form, auto& visit) {
-  visit(form.key, form.source, form.options, form.prefix_paths, form.may_create);
+  visit(form.key, form.head, form.tail, form.options, form.may_create);
 }
 
 void fields(MaybeConst<NvrtcJob> auto& job, auto& visit) {
@@ -66,7 +68,7 @@ void fields(MaybeConst<NvrtcJob> auto& job, auto& visit) {
 
 void fields(MaybeConst<NvrtcResult> auto& result, auto& visit) {
   visit(result.status, result.failure, result.log, result.arch, result.ptx, result.cubin,
-        result.lto_ir, result.optix_ir, result.lowered);
+        result.lto_ir, result.optix_ir, result.lowered, result.milliseconds, result.used_pch);
 }
 
 /// Compiles `source` with `options`, and everything else from `job`.

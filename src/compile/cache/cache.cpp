@@ -19,7 +19,6 @@ using namespace std::chrono_literals;
 using Data = std::shared_ptr<const BinaryData>;
 
 constexpr std::size_t most_memory_bytes = std::size_t{128} << 20U;
-constexpr auto poll_interval = 10ms;
 /// A holder that is stopped, or cut off from a shared folder, must not hold others up for ever.
 constexpr auto longest_wait = 120s;
 
@@ -129,7 +128,7 @@ Cache::Claim::Claim(const Cache& cache, const Digest& key, const Cancellation& c
     std::unique_lock lock{claims.mutex};
     while (!claims.keys.insert(key).second) {
       cancellation.throw_if_requested();
-      claims.released.wait_for(lock, poll_interval);
+      claims.released.wait_for(lock, Cancellation::poll_interval);
     }
     key_ = key;
   }
@@ -142,7 +141,7 @@ Cache::Claim::Claim(const Cache& cache, const Digest& key, const Cancellation& c
     while (lock_->try_lock() == platform::FileLock::Attempt::busy &&
            std::chrono::steady_clock::now() < deadline) {
       cancellation.throw_if_requested();
-      std::this_thread::sleep_for(poll_interval);
+      std::this_thread::sleep_for(Cancellation::poll_interval);
     }
   } catch (...) {
     release();

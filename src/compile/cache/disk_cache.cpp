@@ -141,6 +141,10 @@ DiskCache::Usage DiskCache::shrink_to(std::uint64_t bytes, std::uint64_t if_abov
   return left;
 }
 
+bool DiskCache::is_untrusted() const {
+  return platform::is_folder(root_) && !platform::is_trusted_folder(root_);
+}
+
 DiskCache::Usage DiskCache::usage() const { return total(list_entries(root_, false)); }
 
 DiskCache::Usage DiskCache::clear() const {

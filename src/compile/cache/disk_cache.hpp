@@ -26,6 +26,9 @@ class DiskCache {
   /// Where the lock for making an entry lives. Empty if the folder cannot be made.
   std::string lock_path(const Digest& key) const;
 
+  /// Whether someone else could have planted entries, in which case none is read or written.
+  bool is_untrusted() const;
+
   /// These two visit every entry. `clear` tells what could not be removed.
   Usage usage() const;
   Usage clear() const;

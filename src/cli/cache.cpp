@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include <cujit/error.hpp>
+
+#include "cli/commands.hpp"
+#include "compile/cache/maintenance.hpp"
+
+namespace cujit::cli {
+namespace {
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  auto size = static_cast<double>(bytes) / 1024;
+  const char* unit = "KMGT";
+  for (; size >= 1024 && unit[1] != '\0'; ++unit) size /= 1024;
+  return fmt::format("{:.1f} {}iB", size, *unit);
+}
+
+void print_stats() {
+  const detail::CacheReport cache = detail::inspect_cache();
+  fmt::print("folder:  {}\nstate:   {}\nentries: {}\nsize:    {} of at most {}\n",
+             cache.folder.empty() ? "none" : cache.folder, cache.state, cache.entries,
+             size_text(cache.bytes), size_text(cache.most_bytes));
+}
+
+void clear() {
+  const detail::CacheReport before = detail::inspect_cache();
+  if (const std::uint64_t left = detail::clear_cache(); left != 0) {
+    throw Error{fmt::format("cannot remove {} of the {} entries in {}; is it read-only?", left,
+                            before.entries, before.folder)};
+  }
+  fmt::print("removed {} {} ({})\n", before.entries, before.entries == 1 ? "entry" : "entries",
+             size_text(before.bytes));
+}
+
+}  // namespace
+
+void add_cache(CLI::App& app) {
+  CLI::App* cache = app.add_subcommand("cache", "Show or empty the cache of compiled kernels");
+  cache->require_subcommand(1);
+  cache->add_subcommand("stats", "Show where it is and how much it holds")->callback(print_stats);
+  cache->add_subcommand("clear", "Remove every compiled kernel, and nothing else")->callback(clear);
+}
+
+}  // namespace cujit::cli

@@ -1,0 +1,221 @@
+#include "compile/pch/planner.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "compile/per_process.hpp"
+
+namespace cujit::detail {
+namespace {
+
+using Defines = std::vector<Define>;
+
+/// Below this, making and loading a precompiled header costs about what it saves.
+constexpr std::int64_t slow_milliseconds = 300;
+constexpr std::size_t most_families = 64;
+constexpr std::size_t most_variants = 8;
+
+/// Macros that a header might paste together, or that NVRTC's built-in header reads.
+constexpr std::string_view reserved_prefixes[] = {"_",    "CUDA",       "CUB_", "THRUST_",
+                                                  "CCCL", "LIBCUDACXX", "NV_",  "NDEBUG"};
+
+struct Family {
+  std::vector<Defines> variants;
+  std::map<std::string, bool> headers_see;
+};
+
+struct History {
+  std::mutex mutex;
+  std::map<Digest, Family> families;
+  std::atomic<std::uint64_t> uses{0};
+};
+
+void add_reachable(const IncludeGraph& graph, FileIndex from, std::set<FileIndex>& reached) {
+  if (!reached.insert(from).second || from < 0) return;
+  for (const FileIndex target : graph[from].targets) add_reachable(graph, target, reached);
+  for (const FileIndex target : graph[from].computed) add_reachable(graph, target, reached);
+}
+
+/// What the first `size` bytes of the program can include.
+std::set<FileIndex> files_in_prefix(const IncludeGraph& graph, std::size_t size) {
+  std::set<FileIndex> reached;
+  const SourceFile& program = graph[IncludeGraph::program];
+  for (const FileIndex target : graph[IncludeGraph::command_line].targets) {
+    add_reachable(graph, target, reached);
+  }
+  for (const FileIndex target : program.computed) add_reachable(graph, target, reached);
+  for (std::size_t i = 0; i < program.targets.size(); ++i) {
+    if (program.source->references[i].end <= size) add_reachable(graph, program.targets[i], reached);
+  }
+  return reached;
+}
+
+/// The prefix ends after the last leading include that leads into the toolkit. Those after it are
+/// cheap, and the likeliest to be edited. 0 if there is none.
+std::size_t prefix_size(const IncludeGraph& graph) {
+  const SourceFile& program = graph[IncludeGraph::program];
+  for (std::size_t i = program.targets.size(); i-- > 0;) {
+    const std::size_t end = program.source->references[i].prefix_end;
+    std::set<FileIndex> reached;
+    if (end != 0) add_reachable(graph, program.targets[i], reached);
+    if (std::any_of(reached.begin(), reached.end(), [&](FileIndex file) {
+          return file == left_to_nvrtc ||
+                 (file >= 0 && graph[file].origin == SourceFile::Origin::toolkit);
+        })) {
+      return end;
+    }
+  }
+  return 0;
+}
+
+Digest family_of(const JobBuilder& builder, const NvrtcJob& job, std::size_t size) {
+  const IncludeGraph& graph = builder.graph();
+  Writer writer;
+  writer(job.name, builder.head(size), builder.options({}), job.arch, job.nearest_arch, job.output);
+  const auto write_name = [&](FileIndex file) {
+    writer(file < 0 ? std::to_string(file) : builder.virtual_name(file));
+  };
+  for (const FileIndex file : files_in_prefix(graph, size)) {
+    write_name(file);
+    if (file < 0) continue;
+    writer(graph[file].source->digest);
+    std::for_each(graph[file].targets.begin(), graph[file].targets.end(), write_name);
+  }
+  for (const auto& [spelling, file] : graph.aliases) {
+    writer(spelling);
+    write_name(file);
+  }
+  return digest_of_bytes(writer.bytes);
+}
+
+/// Tells the defines that a prefix could see from those that it cannot.
+class DefineSorter {
+ public:
+  DefineSorter(const JobBuilder& builder, std::size_t size, Family& family)
+      : builder_{builder}, size_{size}, family_{family} {}
+
+  Defines seen(const Defines& defines) {
+    Defines result;
+    std::copy_if(defines.begin(), defines.end(), std::back_inserter(result),
+                 [&](const Define& define) { return is_seen(define, defines); });
+    return result;
+  }
+
+ private:
+  bool is_seen(const Define& define, const Defines& all) {
+    const std::string name = define.name.substr(0, define.name.find('('));
+    const auto has_name = [&](const std::string& text) {
+      return text.find(name) != std::string::npos;
+    };
+    const auto involves_it = [&](const Define& other) {
+      return &other != &define && (other.name == define.name || has_name(other.value));
+    };
+    const std::vector<std::string>& flags = builder_.flags().others;
+    if (std::any_of(std::begin(reserved_prefixes), std::end(reserved_prefixes),
+                    [&](std::string_view prefix) { return name.starts_with(prefix); }) ||
+        std::any_of(all.begin(), all.end(), involves_it) ||
+        std::any_of(flags.begin(), flags.end(), has_name)) {
+      return true;
+    }
+    const auto [known, is_new] = family_.headers_see.try_emplace(name, true);
+    if (is_new) known->second = headers_see(name);
+    return known->second;
+  }
+
+  bool headers_see(const std::string& name) {
+    if (!whole_) {
+      whole_ = scan_includes(builder_.program(), builder_.flags(), builder_.toolkit_dirs(),
+                             Depth::all_files);
+    }
+    // The scan may have read a header that was edited since the job was built.
+    const auto is_in = [&](const IncludeGraph& graph) {
+      const std::set<FileIndex> files = files_in_prefix(graph, size_);
+      return std::any_of(files.begin(), files.end(), [&](FileIndex file) {
+        return file >= 0 && (graph[file].source->mentions(name) || could_paste(graph[file], name));
+      });
+    };
+    return builder_.program().source->mentions(name, size_) || is_in(builder_.graph()) ||
+           is_in(*whole_);
+  }
+
+  /// Whether a user's header pastes tokens, and has one that the name starts or ends with.
+  static bool could_paste(const SourceFile& file, std::string_view name) {
+    if (file.origin == SourceFile::Origin::toolkit || file.origin == SourceFile::Origin::standard) {
+      return false;
+    }
+    const bool pastes = file.source->text.find("##") != std::string::npos ||
+                        file.source->text.find("CAT") != std::string::npos;
+    for (std::size_t cut = 1; pastes && cut < name.size(); ++cut) {
+      if (file.source->mentions(name.substr(0, cut)) || file.source->mentions(name.substr(cut))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const JobBuilder& builder_;
+  std::size_t size_;
+  Family& family_;
+  std::optional<IncludeGraph> whole_;
+};
+
+void add_pch_form(const JobBuilder& builder, const Digest& family, std::size_t size,
+                  const Defines& seen, NvrtcJob& job) {
+  // NVRTC precompiles no main source that has a #line, but it does a header.
+  const std::string name = std::string{virtual_folder} + "<prefix>";
+  job.headers.push_back({name, builder.head(size)});
+  job.pch.head = "#include \"" + name + "\"\n#pragma nv_hdrstop\n";
+  for (const Define& define : builder.flags().defines) {
+    if (std::find(seen.begin(), seen.end(), define) != seen.end()) continue;
+    job.pch.tail += "#define " + define.name + ' ' + define.value + " \n";
+  }
+  job.pch.tail += builder.tail(size);
+  job.pch.options = builder.options(seen);
+  job.pch.key = digest_of(family, job.pch.options).hex();
+}
+
+}  // namespace
+
+PchPlanner::PchPlanner(const JobBuilder& builder, NvrtcJob& job, bool may_create)
+    : builder_{builder} {
+  const std::size_t size = prefix_size(builder.graph());
+  if (size == 0 || builder.graph().uses_time || builder.flags().has_side_effects ||
+      builder.flags().records_paths) {
+    return;
+  }
+  family_ = family_of(builder, job, size);
+
+  auto& history = per_process<History>();
+  const std::lock_guard lock{history.mutex};
+  const auto found = history.families.find(*family_);
+  if (found == history.families.end()) return;
+  DefineSorter sorter{builder, size, found->second};
+  const Defines seen = sorter.seen(builder.flags().defines);
+  const std::vector<Defines>& variants = found->second.variants;
+  if (std::any_of(variants.begin(), variants.end(),
+                  [&](const Defines& variant) { return sorter.seen(variant) == seen; })) {
+    add_pch_form(builder, *family_, size, seen, job);
+    job.pch.may_create = may_create;
+  }
+}
+
+void PchPlanner::record(const NvrtcResult& result) const {
+  auto& history = per_process<History>();
+  if (result.used_pch) ++history.uses;
+  if (!family_ || result.used_pch || result.status != NVRTC_SUCCESS ||
+      result.milliseconds < slow_milliseconds) {
+    return;
+  }
+  const std::lock_guard lock{history.mutex};
+  if (history.families.size() >= most_families) history.families.clear();
+  std::vector<Defines>& variants = history.families[*family_].variants;
+  if (variants.size() >= most_variants) variants.erase(variants.begin());
+  variants.push_back(builder_.flags().defines);
+}
+
+std::uint64_t pch_uses() { return per_process<History>().uses; }
+
+}  // namespace cujit::detail

@@ -1,0 +1,155 @@
+#include "platform/channel.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <vector>
+
+#include "platform/file.hpp"
+#include "platform/posix/descriptor.hpp"
+#include "platform/posix/signal_block.hpp"
+#include "platform/process.hpp"
+
+// The name under which the C library's `clone` is not intercepted by sanitizers, which would take
+// a child that shares our memory for a fork.
+extern "C" int __clone(int (*body)(void*), void* stack, int flags, void* argument, ...);
+
+namespace cujit::platform {
+namespace {
+
+constexpr std::size_t stack_bytes = std::size_t{64} << 10U;
+constexpr int share_until_exec = CLONE_VM | CLONE_VFORK;
+
+struct Launch {
+  int executable;
+  int socket;
+  char* const* arguments;
+  char* stack;
+};
+
+// These two run in our memory while the calling thread is suspended, as after vfork.
+
+__attribute__((no_sanitize("address", "thread"))) int become_helper(void* argument) {
+  const auto* launch = static_cast<const Launch*>(argument);
+  syscall(SYS_setsid);
+  syscall(SYS_fcntl, launch->socket, F_SETFD, 0);
+  syscall(SYS_execveat, launch->executable, "", launch->arguments, environ, AT_EMPTY_PATH);
+  return 1;
+}
+
+/// A process that execs always signals its parent when it ends. This go-between does not exec, so
+/// it ends silently, and leaves the helper to the system.
+__attribute__((no_sanitize("address", "thread"))) int start_and_leave(void* argument) {
+  __clone(become_helper, static_cast<const Launch*>(argument)->stack, share_until_exec | SIGCHLD,
+          argument);
+  return 0;
+}
+
+template <class Byte, class Call>
+bool transfer(Byte* bytes, std::size_t size, Call call) {
+  while (size > 0) {
+    const ssize_t count = uninterrupted([&] { return call(bytes, size); });
+    if (count <= 0) return false;
+    bytes += count;
+    size -= static_cast<std::size_t>(count);
+  }
+  return true;
+}
+
+/// Lets go of the host's files, pipes and sockets, which it may be waiting to see closed.
+void close_inherited(int kept) {
+  for (const std::string& name : list_folder("/proc/self/fd")) {
+    if (const int number = std::stoi(name); number != kept) close(number);
+  }
+  for (int number = 0; number <= STDERR_FILENO; ++number) open("/dev/null", O_RDWR);
+}
+
+}  // namespace
+
+std::optional<Channel> Channel::start_helper(std::string_view image, const char* name) {
+  const Descriptor executable{memfd_create(name, MFD_CLOEXEC)};
+  int ends[2];
+  if (!executable || !write_all(executable.get(), image) ||
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    return std::nullopt;
+  }
+  Channel ours{ends[0]};
+  const Descriptor theirs{ends[1]};
+
+  std::string words[] = {name, std::to_string(theirs.get()), std::to_string(getpid())};
+  char* const arguments[] = {words[0].data(), words[1].data(), words[2].data(), nullptr};
+  std::vector<char> stacks(2 * stack_bytes);
+  Launch launch{executable.get(), theirs.get(), arguments, stacks.data() + stack_bytes};
+
+  const SignalBlock block;
+  const int go_between =
+      __clone(start_and_leave, stacks.data() + stacks.size(), share_until_exec, &launch);
+  if (go_between < 0) return std::nullopt;
+  waitpid(go_between, nullptr, static_cast<int>(__WCLONE));
+  return ours;
+}
+
+Channel Channel::to_starter(char** argv, void (*clean_up)()) {
+  const int socket = std::stoi(argv[1]);
+  const int starter = std::stoi(argv[2]);
+  prctl(PR_SET_NAME, argv[0]);
+  close_inherited(socket);
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+
+  start_background_thread([=] {
+    // The socket alone does not tell, since a child that the starter forked may hold it open.
+    pollfd hang_up{socket, POLLRDHUP, 0};
+    while (poll(&hang_up, 1, 500) <= 0 && (kill(starter, 0) == 0 || errno != ESRCH)) {
+    }
+    clean_up();
+    _exit(0);
+  });
+  return Channel{socket};
+}
+
+Channel::Channel(Channel&& other) noexcept : handle_{std::exchange(other.handle_, -1)} {}
+
+Channel& Channel::operator=(Channel&& other) noexcept {
+  std::swap(handle_, other.handle_);
+  return *this;
+}
+
+Channel::~Channel() {
+  if (handle_ < 0) return;
+  shutdown(handle_, SHUT_RDWR);
+  close(handle_);
+}
+
+bool Channel::send(std::string_view message) const {
+  const auto put = [&](const char* bytes, std::size_t size) {
+    return ::send(handle_, bytes, size, MSG_NOSIGNAL);
+  };
+  const std::size_t size = message.size();
+  return transfer(reinterpret_cast<const char*>(&size), sizeof size, put) &&
+         transfer(message.data(), size, put);
+}
+
+bool Channel::wait(std::chrono::milliseconds longest) const {
+  pollfd readable{handle_, POLLIN, 0};
+  return poll(&readable, 1, static_cast<int>(longest.count())) > 0;
+}
+
+std::optional<std::string> Channel::receive() const {
+  const auto get = [&](char* bytes, std::size_t size) { return recv(handle_, bytes, size, 0); };
+  std::size_t size = 0;
+  if (!transfer(reinterpret_cast<char*>(&size), sizeof size, get)) return std::nullopt;
+  std::string message(size, '\0');
+  if (!transfer(message.data(), size, get)) return std::nullopt;
+  return message;
+}
+
+}  // namespace cujit::platform
