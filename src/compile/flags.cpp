@@ -72,12 +72,24 @@ void check_name(std::string_view what, std::string_view text, SourceLocation at)
 void check_define(const Define& define, SourceLocation at) {
   check_name("macro's name", define.name, at);
   check_line("macro's value", define.value, at);
-  const std::string_view name = std::string_view{define.name}.substr(0, define.name.find('('));
+  if (trim(define.value).ends_with('\\')) {
+    throw ArgumentError{fmt::format("the value of {} ends in a backslash", define.name), at};
+  }
+  const std::string_view name = macro_name(define);
   if (name.empty() || is_digit(name[0]) ||
       !std::all_of(name.begin(), name.end(), is_word_character)) {
     throw ArgumentError{
         fmt::format("\"{}\" is not a macro's name; write a define like \"N=4\"", define.name), at};
   }
+}
+
+void undefine(std::string_view name, Flags& flags) {
+  std::erase_if(flags.defines, [&](const Define& define) { return macro_name(define) == name; });
+}
+
+void add_define(const Define& define, Flags& flags) {
+  undefine(macro_name(define), flags);
+  flags.defines.push_back(define);
 }
 
 void take_flags(std::span<const std::string> given, Flags& flags, SourceLocation at) {
@@ -86,7 +98,10 @@ void take_flags(std::span<const std::string> given, Flags& flags, SourceLocation
     if (auto folder = reader.value_of("-I", "--include-path")) {
       flags.include_dirs.push_back(std::move(*folder));
     } else if (const auto define = reader.value_of("-D", "--define-macro")) {
-      flags.defines.emplace_back(*define);
+      add_define(*define, flags);
+    } else if (const auto name = reader.value_of("-U", "--undefine-macro")) {
+      undefine(*name, flags);
+      if (is_reserved(*name)) flags.others.push_back("--undefine-macro=" + *name);
     } else if (auto header = reader.value_of("-include", "--pre-include")) {
       flags.pre_includes.push_back(std::move(*header));
     } else if (const auto arch = reader.value_of("-arch", "--gpu-architecture")) {
@@ -114,12 +129,30 @@ void take_flags(std::span<const std::string> given, Flags& flags, SourceLocation
 
 }  // namespace
 
+std::string_view macro_name(const Define& define) {
+  return std::string_view{define.name}.substr(0, define.name.find('('));
+}
+
+bool is_reserved(const Define& define) {
+  const Names prefixes{"_", "CUDA", "CUB_", "THRUST_", "CCCL", "LIBCUDACXX", "NV_", "NDEBUG"};
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](std::string_view prefix) { return define.name.starts_with(prefix); });
+}
+
+std::string define_lines(const std::vector<Define>& defines) {
+  std::string text;
+  for (const Define& define : defines) {
+    if (!is_reserved(define)) text += "#define " + define.name + ' ' + define.value + '\n';
+  }
+  return text.empty() ? text : "#line 1 \"<command line>\"\n" + text;
+}
+
 Flags::Flags(const CompileOptions& options, const std::vector<std::string>& added,
              SourceLocation at)
     : arch{options.arch.value_or(default_arch)},
       output{options.output},
-      defines{options.defines},
       include_dirs{options.include_dirs} {
+  for (const Define& define : options.defines) add_define(define, *this);
   take_flags(options.flags, *this, at);
   take_flags(added, *this, at);
   for (const Define& define : defines) check_define(define, at);

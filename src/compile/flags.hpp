@@ -8,6 +8,16 @@
 
 namespace cujit::detail {
 
+/// Without its parameters, if it has any.
+std::string_view macro_name(const Define& define);
+
+/// Whether it is NVIDIA's or the standard's, so that NVRTC's built-in header may read it.
+bool is_reserved(const Define& define);
+
+/// `#define` lines for those that are not reserved. As options they would also reach the built-in
+/// header, which a name as common as `T` breaks.
+std::string define_lines(const std::vector<Define>& defines);
+
 /// A compile's options, with the flags that have a member of their own in `CompileOptions` taken
 /// out, so that `-Idir` means the same wherever it is written.
 struct Flags {
@@ -16,7 +26,7 @@ struct Flags {
 
   Arch arch;
   Output output;
-  std::vector<Define> defines;
+  std::vector<Define> defines;  ///< One for each name: the last that was given.
   std::vector<std::string> include_dirs;
   std::vector<std::string> pre_includes;
   std::vector<std::string> others;

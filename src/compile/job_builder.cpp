@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "compile/standard_headers.hpp"
 #include "platform/file.hpp"
 
 namespace cujit::detail {
@@ -28,7 +27,7 @@ std::string prelude_name() { return std::string{virtual_folder} + "prelude"; }
 
 void add_defines(const std::vector<Define>& defines, std::vector<std::string>& options) {
   for (const Define& define : defines) {
-    options.push_back("--define-macro=" + define.name + '=' + define.value);
+    if (is_reserved(define)) options.push_back("--define-macro=" + define.name + '=' + define.value);
   }
 }
 
@@ -38,6 +37,17 @@ void add_folders(const std::vector<std::string>& folders, std::vector<std::strin
 
 }  // namespace
 
+JobBuilder::JobBuilder(const ProgramData& program, const Flags& flags, const IncludeGraph& graph,
+                       const std::vector<std::string>& toolkit_dirs, std::string_view prelude)
+    : program_{program},
+      flags_{flags},
+      graph_{graph},
+      toolkit_dirs_{toolkit_dirs},
+      prelude_{prelude},
+      has_standard_headers_{std::any_of(graph.files.begin(), graph.files.end(), [](auto& file) {
+        return file.origin == Origin::standard;
+      })} {}
+
 std::string JobBuilder::virtual_name(FileIndex index) const {
   const SourceFile& file = graph_[index];
   return std::string{virtual_folder} + digest_of(file.origin, file.path).hex().substr(16);
@@ -45,6 +55,37 @@ std::string JobBuilder::virtual_name(FileIndex index) const {
 
 std::string JobBuilder::prelude_line() const {
   return prelude_.empty() ? "" : include_line(prelude_name());
+}
+
+/// libcu++ defines INT_MAX and its like without asking whether a standard header already has.
+/// The warnings are not the user's fault, so such an include goes through a header that hides them.
+bool JobBuilder::needs_quieting(const SourceFile& file, std::size_t reference) const {
+  const FileIndex target = file.targets[reference];
+  return has_standard_headers_ && file.origin != Origin::toolkit &&
+         !file.source->references[reference].is_probe &&
+         (target == left_to_nvrtc || (target >= 0 && graph_[target].origin == Origin::toolkit));
+}
+
+std::string JobBuilder::quieted_header(const SourceFile& file, std::size_t reference) const {
+  const FileIndex target = file.targets[reference];
+  return target >= 0 ? virtual_name(target) : file.source->references[reference].header.spelling;
+}
+
+std::string JobBuilder::quiet_name(const SourceFile& file, std::size_t reference) const {
+  return std::string{virtual_folder} + digest_of(quieted_header(file, reference)).hex();
+}
+
+void JobBuilder::add_quiet_headers(NvrtcJob& job) const {
+  std::map<std::string, std::string> wrapped;
+  for (const SourceFile& file : graph_.files) {
+    for (std::size_t i = 0; i < file.targets.size(); ++i) {
+      if (needs_quieting(file, i)) wrapped.emplace(quiet_name(file, i), quieted_header(file, i));
+    }
+  }
+  for (const auto& [name, header] : wrapped) {
+    job.headers.push_back({name, "#pragma nv_diagnostic push\n#pragma nv_diag_suppress 47\n" +
+                                     include_line(header) + "#pragma nv_diagnostic pop\n"});
+  }
 }
 
 std::string JobBuilder::rewritten(FileIndex index, std::size_t begin, std::size_t end) const {
@@ -56,18 +97,22 @@ std::string JobBuilder::rewritten(FileIndex index, std::size_t begin, std::size_
   std::string result = line_directive(lines_in(0, begin) + 1, file.path);
   for (std::size_t i = 0; i < file.targets.size(); ++i) {
     const Reference& reference = file.source->references[i];
-    if (file.targets[i] < 0 || reference.begin < begin || reference.end > text.size()) continue;
+    if (reference.begin < begin || reference.end > text.size()) continue;
+    const std::string name = needs_quieting(file, i)  ? quiet_name(file, i)
+                             : file.targets[i] >= 0 ? virtual_name(file.targets[i])
+                                                    : "";
+    if (name.empty()) continue;
     result += text.substr(begin, reference.begin - begin);
     for (auto n = lines_in(reference.begin, reference.end); n > 0; --n) result += "\\\n";
     result += reference.is_probe ? "__has_include(\"" : "include \"";
-    result += virtual_name(file.targets[i]) + '"';
+    result += name + '"';
     begin = reference.end;
   }
   return result.append(text.substr(begin)).append("\n");
 }
 
-std::string JobBuilder::head(std::size_t size) const {
-  std::string text = prelude_line();
+std::string JobBuilder::head(std::size_t size, const std::vector<Define>& defines) const {
+  std::string text = prelude_line() + define_lines(defines);
   for (std::size_t i = 0; i < flags_.pre_includes.size(); ++i) {
     const std::vector<FileIndex>& targets = graph_[IncludeGraph::command_line].targets;
     const bool is_known = i < targets.size() && targets[i] >= 0;
@@ -81,9 +126,9 @@ std::string JobBuilder::tail(std::size_t from) const {
   return rewritten(IncludeGraph::program, from, npos);
 }
 
-std::vector<std::string> JobBuilder::options(const std::vector<Define>& defines) const {
+std::vector<std::string> JobBuilder::options() const {
   std::vector<std::string> options;
-  add_defines(defines, options);
+  add_defines(flags_.defines, options);
   if (!graph_.has_toolkit_files) add_folders(toolkit_dirs_, options);
   options.insert(options.end(), flags_.others.begin(), flags_.others.end());
   return options;
@@ -92,9 +137,9 @@ std::vector<std::string> JobBuilder::options(const std::vector<Define>& defines)
 NvrtcJob JobBuilder::from_memory() const {
   const std::string& name = program_.name;
   NvrtcJob job{.name = std::string{virtual_folder} + name.substr(name.rfind('/') + 1),
-               .source = head(npos),
+               .source = head(npos, flags_.defines),
                .headers = {{prelude_name(), std::string{prelude_}}},
-               .options = options(flags_.defines)};
+               .options = options()};
   const auto count = static_cast<FileIndex>(graph_.files.size());
   for (FileIndex index = IncludeGraph::program + 1; index < count; ++index) {
     job.headers.push_back({virtual_name(index), rewritten(index, 0, npos)});
@@ -102,13 +147,14 @@ NvrtcJob JobBuilder::from_memory() const {
   for (const auto& [spelling, target] : graph_.aliases) {
     job.headers.push_back({spelling, include_line(virtual_name(target))});
   }
+  add_quiet_headers(job);
   return job;
 }
 
 NvrtcJob JobBuilder::from_disk() const {
   const std::string& name = program_.name;
   NvrtcJob job{.name = platform::join_path(program_.folder, name.substr(name.rfind('/') + 1)),
-               .source = prelude_line(),
+               .source = prelude_line() + define_lines(flags_.defines),
                .headers = {{prelude_name(), std::string{prelude_}}}};
   for (const std::string& header : flags_.pre_includes) job.source += include_line(header);
   job.source += line_directive(1, name) + program_.source->text + '\n';
@@ -120,7 +166,8 @@ NvrtcJob JobBuilder::from_disk() const {
   for (FileIndex index = 0; index < count; ++index) {
     const SourceFile& file = graph_[index];
     if (file.origin != Origin::standard) continue;
-    job.headers.push_back({virtual_name(index), rewritten(index, 0, npos)});
+    // With its own includes spelled out, NVRTC finds them among the others of this loop.
+    job.headers.push_back({virtual_name(index), line_directive(1, file.path) + file.source->text});
     const std::string spelling = file.path.substr(1, file.path.size() - 2);
     if (!program_.headers.contains(spelling)) {
       job.headers.push_back({spelling, include_line(virtual_name(index))});

@@ -13,12 +13,7 @@ class JobBuilder {
  public:
   /// `prelude` goes before the program. The arguments must outlive the builder.
   JobBuilder(const ProgramData& program, const Flags& flags, const IncludeGraph& graph,
-             const std::vector<std::string>& toolkit_dirs, std::string_view prelude)
-      : program_{program},
-        flags_{flags},
-        graph_{graph},
-        toolkit_dirs_{toolkit_dirs},
-        prelude_{prelude} {}
+             const std::vector<std::string>& toolkit_dirs, std::string_view prelude);
 
   /// Passes exactly the bytes that were scanned, each file under a name of its own. NVRTC is told
   /// of none of the user's folders, so a header that the scan missed is an error, never stale.
@@ -27,11 +22,9 @@ class JobBuilder {
   /// Lets NVRTC find the user's headers itself.
   NvrtcJob from_disk() const;
 
-  /// The options of `from_memory`, with only these defines.
-  std::vector<std::string> options(const std::vector<Define>& defines) const;
-
-  /// The pre-includes and the first `size` bytes of the program, as `from_memory` passes them.
-  std::string head(std::size_t size) const;
+  /// The defines, the pre-includes and the first `size` bytes of the program, as `from_memory`
+  /// passes them.
+  std::string head(std::size_t size, const std::vector<Define>& defines) const;
   /// The rest of the program.
   std::string tail(std::size_t from) const;
 
@@ -46,12 +39,18 @@ class JobBuilder {
  private:
   std::string rewritten(FileIndex index, std::size_t begin, std::size_t end) const;
   std::string prelude_line() const;
+  std::vector<std::string> options() const;
+  bool needs_quieting(const SourceFile& file, std::size_t reference) const;
+  std::string quieted_header(const SourceFile& file, std::size_t reference) const;
+  std::string quiet_name(const SourceFile& file, std::size_t reference) const;
+  void add_quiet_headers(NvrtcJob& job) const;
 
   const ProgramData& program_;
   const Flags& flags_;
   const IncludeGraph& graph_;
   const std::vector<std::string>& toolkit_dirs_;
   std::string_view prelude_;
+  bool has_standard_headers_;
 };
 
 }  // namespace cujit::detail

@@ -119,7 +119,10 @@ NvrtcResult call_nvrtc(const NvrtcApi& nvrtc, const NvrtcJob& job, const std::st
   }
 
   result.status = status;
-  if (status == NVRTC_ERROR_INVALID_OPTION && result.log.find("-arch") != std::string::npos) {
+  const auto log_has = [&](const char* text) { return result.log.find(text) != std::string::npos; };
+  if ((status == NVRTC_ERROR_INVALID_OPTION && log_has("(-arch)")) ||
+      (status == NVRTC_ERROR_COMPILATION && log_has("--nv_arch"))) {
+    result.status = NVRTC_ERROR_INVALID_OPTION;
     result.failure = unsupported(nvrtc, job.arch);
   } else if (status != NVRTC_SUCCESS && status != NVRTC_ERROR_COMPILATION) {
     result.failure = version_text(nvrtc) + " failed with " + nvrtc.nvrtcGetErrorString(status);

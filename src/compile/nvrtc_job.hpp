@@ -25,7 +25,6 @@ struct PchForm {
   std::string key{};  ///< Covers all that the precompiled part depends on. Empty for no such form.
   std::string head{};  ///< The source that is precompiled.
   std::string tail{};
-  std::vector<std::string> options{};
   bool may_create = true;
 };
 
@@ -58,7 +57,7 @@ struct NvrtcResult {
 void fields(MaybeConst<MemoryFile> auto& file, auto& visit) { visit(file.name, file.text); }
 
 void fields(MaybeConst<PchForm> auto& form, auto& visit) {
-  visit(form.key, form.head, form.tail, form.options, form.may_create);
+  visit(form.key, form.head, form.tail, form.may_create);
 }
 
 void fields(MaybeConst<NvrtcJob> auto& job, auto& visit) {

@@ -18,10 +18,6 @@ constexpr std::int64_t slow_milliseconds = 300;
 constexpr std::size_t most_families = 64;
 constexpr std::size_t most_variants = 8;
 
-/// Macros that a header might paste together, or that NVRTC's built-in header reads.
-constexpr std::string_view reserved_prefixes[] = {"_",    "CUDA",       "CUB_", "THRUST_",
-                                                  "CCCL", "LIBCUDACXX", "NV_",  "NDEBUG"};
-
 struct Family {
   std::vector<Defines> variants;
   std::map<std::string, bool> headers_see;
@@ -74,7 +70,7 @@ std::size_t prefix_size(const IncludeGraph& graph) {
 Digest family_of(const JobBuilder& builder, const NvrtcJob& job, std::size_t size) {
   const IncludeGraph& graph = builder.graph();
   Writer writer;
-  writer(job.name, builder.head(size), builder.options({}), job.arch, job.nearest_arch, job.output);
+  writer(job.name, builder.head(size, {}), job.options, job.arch, job.nearest_arch, job.output);
   const auto write_name = [&](FileIndex file) {
     writer(file < 0 ? std::to_string(file) : builder.virtual_name(file));
   };
@@ -106,20 +102,11 @@ class DefineSorter {
 
  private:
   bool is_seen(const Define& define, const Defines& all) {
-    const std::string name = define.name.substr(0, define.name.find('('));
-    const auto has_name = [&](const std::string& text) {
-      return text.find(name) != std::string::npos;
+    const std::string name{macro_name(define)};
+    const auto uses_it = [&](const Define& other) {
+      return other.value.find(name) != std::string::npos;
     };
-    const auto involves_it = [&](const Define& other) {
-      return &other != &define && (other.name == define.name || has_name(other.value));
-    };
-    const std::vector<std::string>& flags = builder_.flags().others;
-    if (std::any_of(std::begin(reserved_prefixes), std::end(reserved_prefixes),
-                    [&](std::string_view prefix) { return name.starts_with(prefix); }) ||
-        std::any_of(all.begin(), all.end(), involves_it) ||
-        std::any_of(flags.begin(), flags.end(), has_name)) {
-      return true;
-    }
+    if (is_reserved(define) || std::any_of(all.begin(), all.end(), uses_it)) return true;
     const auto [known, is_new] = family_.headers_see.try_emplace(name, true);
     if (is_new) known->second = headers_see(name);
     return known->second;
@@ -143,9 +130,7 @@ class DefineSorter {
 
   /// Whether a user's header pastes tokens, and has one that the name starts or ends with.
   static bool could_paste(const SourceFile& file, std::string_view name) {
-    if (file.origin == SourceFile::Origin::toolkit || file.origin == SourceFile::Origin::standard) {
-      return false;
-    }
+    if (!file.is_users()) return false;
     const bool pastes = file.source->text.find("##") != std::string::npos ||
                         file.source->text.find("CAT") != std::string::npos;
     for (std::size_t cut = 1; pastes && cut < name.size(); ++cut) {
@@ -166,15 +151,14 @@ void add_pch_form(const JobBuilder& builder, const Digest& family, std::size_t s
                   const Defines& seen, NvrtcJob& job) {
   // NVRTC precompiles no main source that has a #line, but it does a header.
   const std::string name = std::string{virtual_folder} + "<prefix>";
-  job.headers.push_back({name, builder.head(size)});
+  job.headers.push_back({name, builder.head(size, seen)});
   job.pch.head = "#include \"" + name + "\"\n#pragma nv_hdrstop\n";
-  for (const Define& define : builder.flags().defines) {
-    if (std::find(seen.begin(), seen.end(), define) != seen.end()) continue;
-    job.pch.tail += "#define " + define.name + ' ' + define.value + " \n";
-  }
-  job.pch.tail += builder.tail(size);
-  job.pch.options = builder.options(seen);
-  job.pch.key = digest_of(family, job.pch.options).hex();
+  Defines unseen = builder.flags().defines;
+  std::erase_if(unseen, [&](const Define& define) {
+    return std::find(seen.begin(), seen.end(), define) != seen.end();
+  });
+  job.pch.tail = define_lines(unseen) + builder.tail(size);
+  job.pch.key = digest_of(family, define_lines(seen)).hex();
 }
 
 }  // namespace

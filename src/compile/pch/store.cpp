@@ -8,8 +8,8 @@ namespace {
 constexpr NvrtcVersion first_with_pch{12, 8};
 constexpr std::size_t most_files = 2;  // CUB's takes 180 MB.
 
-std::vector<std::string> options_with(const PchForm& form, std::string option) {
-  std::vector<std::string> options = form.options;
+std::vector<std::string> options_with(const NvrtcJob& job, std::string option) {
+  std::vector<std::string> options = job.options;
   options.push_back(std::move(option));
   options.emplace_back("--pch-messages=false");
   return options;
@@ -39,7 +39,7 @@ const PchStore::Entry* PchStore::find_or_create(const NvrtcApi& nvrtc, const Nvr
     NvrtcJob headers_only = job;
     headers_only.expressions.clear();
     const NvrtcResult result =
-        call_nvrtc(nvrtc, headers_only, form.head, options_with(form, "--create-pch=" + path));
+        call_nvrtc(nvrtc, headers_only, form.head, options_with(job, "--create-pch=" + path));
     // A warning in the headers would be missing from the log of each compile that reused them.
     return result.status == NVRTC_SUCCESS && result.log.empty();
   });
@@ -55,7 +55,7 @@ const PchStore::Entry* PchStore::find_or_create(const NvrtcApi& nvrtc, const Nvr
 NvrtcResult PchStore::compile(const NvrtcApi& nvrtc, const NvrtcJob& job) {
   if (const Entry* entry = find_or_create(nvrtc, job)) {
     NvrtcResult result = call_nvrtc(nvrtc, job, job.pch.head + job.pch.tail,
-                                    options_with(job.pch, "--use-pch=" + entry->file->path()));
+                                    options_with(job, "--use-pch=" + entry->file->path()));
     if (!mentions_pch(result.log)) {
       result.used_pch = true;
       return result;

@@ -144,7 +144,7 @@ class Scanner {
 
   void follow_references(std::size_t index) {
     const Text source = graph_.files[index].source;
-    if (graph_.files[index].origin != Origin::toolkit) {
+    if (graph_.files[index].is_users()) {
       graph_.uses_time |= source->uses_time;
       graph_.uses_file_name |= source->uses_file_name;
     }
@@ -310,7 +310,7 @@ Digest IncludeGraph::digest() const {
 
 std::size_t IncludeGraph::user_files() const {
   return static_cast<std::size_t>(std::count_if(files.begin(), files.end(), [](const auto& file) {
-    return file.origin != Origin::toolkit && file.origin != Origin::standard;
+    return file.is_users();
   }));
 }
 

@@ -19,6 +19,8 @@ inline constexpr FileIndex left_to_nvrtc = -2;  ///< A toolkit header that was n
 struct SourceFile {
   enum class Origin : std::uint8_t { command_line, program, memory, disk, standard, toolkit };
 
+  bool is_users() const { return origin != Origin::standard && origin != Origin::toolkit; }
+
   Origin origin;
   std::string path;  ///< What diagnostics call it.
   std::shared_ptr<const SourceText> source;

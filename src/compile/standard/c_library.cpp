@@ -188,9 +188,20 @@ __cujit_comparison(isunordered, __x != __x || __y != __y)
       isunordered: using std::@;
 )";
 
+// An infinity or a NaN as a constant. Without a bit cast, every NaN comes out as a quiet one.
 constexpr std::string_view float_bits = R"(
-#define __cujit_float(__bits) __builtin_bit_cast(float, __bits)
-#define __cujit_double(__bits) __builtin_bit_cast(double, __bits)
+#ifdef __has_builtin
+#if __has_builtin(__builtin_bit_cast)
+@each float double:#define __cujit_@(__bits) __builtin_bit_cast(@, __bits)
+#endif
+#endif
+#ifndef __cujit_float
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 39, 221, 222
+__device__ constexpr float __cujit_float(unsigned __bits) { return __bits << 9 ? -(0.f / 0.f) : 1.f / 0.f; }
+__device__ constexpr double __cujit_double(unsigned long long __bits) { return __bits << 12 ? -(0. / 0.) : 1. / 0.; }
+#pragma nv_diagnostic pop
+#endif
 )";
 
 constexpr std::string_view cstdio = R"(
@@ -249,14 +260,12 @@ namespace std {
 )";
 
 constexpr std::string_view cassert = R"(
-#if defined(NDEBUG) && !defined(__cujit_assert_is_off)
-#define __cujit_assert_is_off
-#pragma push_macro("assert")
 #undef assert
+#ifdef NDEBUG
 #define assert(...) ((void)0)
-#elif !defined(NDEBUG) && defined(__cujit_assert_is_off)
-#undef __cujit_assert_is_off
-#pragma pop_macro("assert")
+#else
+#define assert(...) \
+  (static_cast<bool>(__VA_ARGS__) ? (void)0 : __assertfail(#__VA_ARGS__, __FILE__, __LINE__, __PRETTY_FUNCTION__, 1))
 #endif
 )";
 

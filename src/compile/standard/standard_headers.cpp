@@ -38,8 +38,7 @@ void append_each(std::string_view words, std::string_view pattern, std::string& 
 }
 
 std::string expand(std::string_view source) {
-  // Once, and quietly: libcu++ defines some of the same macros.
-  std::string text = "#pragma once\n#pragma GCC system_header\n";
+  std::string text = "#pragma once\n";
   while (!source.empty()) {
     if (source.starts_with("@each ")) {
       const std::string_view words = take_until(source, ":").substr(6);

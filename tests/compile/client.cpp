@@ -1,0 +1,33 @@
+// Compiles a file in a process of its own, and prints what happened.
+//
+//   compile_client sync|async|abandon FILE [KERNEL]
+
+#include <fstream>
+#include <iostream>
+#include <sstream>
+#include <thread>
+
+#include <cujit/program.hpp>
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> arguments(argv, argv + argc);
+  const cujit::Program program = cujit::Program::from_file(arguments.at(2));
+  const cujit::CompileOptions options{.kernels = {arguments.begin() + 3, arguments.end()}};
+  if (arguments[1] == "abandon") {
+    program.compile_async(options);
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+    return 0;
+  }
+  const cujit::Binary binary =
+      arguments[1] == "async" ? program.compile_async(options).get() : program.compile(options);
+
+  std::ostringstream maps;
+  maps << std::ifstream{"/proc/self/maps"}.rdbuf();
+  std::cout << (binary.from_cache() ? "hit" : "miss");
+  for (const std::string library : {"libnvrtc", "libcuda"}) {
+    if (maps.str().find('/' + library + ".so") != std::string::npos) std::cout << ' ' << library;
+  }
+} catch (const cujit::Error& error) {
+  std::cout << error.what();
+  return 1;
+}
