@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
 #ifdef CUJIT_SIM_FOLDER
   cujit::cli::add_sim(app, argc, argv);
 #endif
+  cujit::cli::add_cache(app);
 
   try {
     app.parse(argc, argv);
