@@ -40,8 +40,8 @@ class CUJIT_API Module {
   Module(const Context& context, const Binary& binary, const JitOptions& options = {},
          SourceLocation at = {});
 
-  /// Loads PTX text, a CUBIN or a fatbin from elsewhere. Launches are checked as far as the PTX,
-  /// the mangled names and the driver tell.
+  /// Loads a saved Binary; or PTX text, a CUBIN or a fatbin from elsewhere, whose launches are
+  /// checked as far as the PTX, the mangled names and the driver tell.
   static Module from_bytes(const Context& context, std::span<const std::byte> image,
                            const JitOptions& options = {}, SourceLocation at = {});
   static Module from_bytes(const Context& context, std::string_view image,

@@ -15,6 +15,8 @@
 namespace cujit {
 
 class Graph;
+template <class T>
+class PitchedSpan;
 
 namespace detail {
 class StreamState;
@@ -117,6 +119,11 @@ class CUJIT_API Stream {
   void copy(const From& from, To&& to, SourceLocation at = {}) const {
     detail::copy(this, detail::bytes_of(from), detail::bytes_of(to), sizeof(detail::Value<To>), at);
   }
+
+  /// Likewise for boxes from <cujit/pitched.hpp>.
+  template <class From, class To>
+    requires std::is_same_v<std::remove_const_t<From>, To>
+  void copy(const PitchedSpan<From>& from, const PitchedSpan<To>& to, SourceLocation at = {}) const;
 
   /// Sets every element. Types of 8, 16 and 32 bits take one driver call; any other works too.
   template <GpuMemory M>

@@ -33,32 +33,8 @@ class Adopted final : public Allocation {
   Function<void(void*)> deleter_;
 };
 
-struct PointerInfo {
-  CUcontext context = nullptr;
-  int device = -1;
-  unsigned type = 0;  // 0 for memory that the driver does not know.
-  unsigned is_managed = 0;
-};
-
-PointerInfo known_pointer(const void* data, SourceLocation at) {
-  PointerInfo info;
-  CUpointer_attribute asked[]{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                              CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
-  void* answers[]{&info.context, &info.device, &info.type, &info.is_managed};
-  CUJIT_CALL(at, cuPointerGetAttributes, std::size(asked), asked, answers, address_of(data));
-  if (info.type == 0) {
-    throw ArgumentError{fmt::format("{} is not device, pinned or managed memory", data), at};
-  }
-  return info;
-}
-
-/// Pools and mapped ranges belong to a device, not to a context.
-Context context_of(const PointerInfo& info, SourceLocation at) {
-  return info.context != nullptr ? Context::borrow(info.context, at)
-                                 : Context{Device{info.device, at}, at};
-}
-
-Allocated allocate_pinned(const Context& context, std::size_t size, SourceLocation at) {
+Handle<void*> allocate_pinned(const Context& context, std::size_t size, SourceLocation at) {
+  const CallScope scope{context.state(), at};
   void* data = nullptr;
   const CUresult result =
       driver(at).cuMemHostAlloc_(&data, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
@@ -67,8 +43,7 @@ Allocated allocate_pinned(const Context& context, std::size_t size, SourceLocati
                        fmt::format("Could not pin {} of host memory.", size_text(size)), at);
   }
   check(result, "cuMemHostAlloc", at);
-  Handle<void*> memory{&context.state(), data, CUJIT_RELEASE(cuMemFreeHost)};
-  return {data, make_resource<Allocation>(context, Reach::everyone, std::move(memory))};
+  return {&context.state(), data, CUJIT_RELEASE(cuMemFreeHost)};
 }
 
 }  // namespace
@@ -104,8 +79,21 @@ std::string size_text(std::size_t bytes) {
   return fmt::format("{:.2f} {}iB", value, *unit);
 }
 
-Context context_of(const void* data, SourceLocation at) {
-  return context_of(known_pointer(data, at), at);
+PointerInfo known_pointer(const void* data, SourceLocation at) {
+  PointerInfo info;
+  CUpointer_attribute asked[]{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                              CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  void* answers[]{&info.context, &info.device, &info.type, &info.is_managed};
+  CUJIT_CALL(at, cuPointerGetAttributes, std::size(asked), asked, answers, address_of(data));
+  if (info.type == 0) {
+    throw ArgumentError{fmt::format("{} is not device, pinned or managed memory", data), at};
+  }
+  return info;
+}
+
+Context PointerInfo::home(SourceLocation at) const {
+  // Pools and mapped ranges belong to a device, not to a context.
+  return context != nullptr ? Context::borrow(context, at) : Context{Device{device, at}, at};
 }
 
 void reclaim_memory(const Context& context, SourceLocation at) {
@@ -134,41 +122,43 @@ void throw_out_of_memory(const Context& context, const char* call, std::size_t s
       at);
 }
 
-Allocated own_device_memory(const Context& context, Reach reach, CUdeviceptr address) {
-  Handle<void*> memory{&context.state(), pointer_to(address),
-                       [](void* data) { CUJIT_CALL(nowhere, cuMemFree, address_of(data)); }};
-  return {pointer_to(address), make_resource<Allocation>(context, reach, std::move(memory))};
+Handle<void*> allocate_on_device(const Context& context, std::size_t size, bool managed,
+                                 SourceLocation at) {
+  const CallScope scope{context.state(), at};
+  CUdeviceptr address = 0;
+  allocate_or_reclaim(context, managed ? "cuMemAllocManaged" : "cuMemAlloc", size, at, [&] {
+    return managed ? driver(at).cuMemAllocManaged_(&address, size, CU_MEM_ATTACH_GLOBAL)
+                   : driver(at).cuMemAlloc_(&address, size);
+  });
+  return {&context.state(), pointer_to(address),
+          [](void* data) { CUJIT_CALL(nowhere, cuMemFree, address_of(data)); }};
 }
 
 Allocated allocate(MemoryKind kind, const Context& context, std::size_t count,
                    std::size_t element_size, SourceLocation at) {
   const std::size_t size = size_in_bytes(count, element_size, at);
   if (size == 0) return {};
-  const CallScope scope{context.state(), at};
   collect();
-  if (kind == MemoryKind::pinned) return allocate_pinned(context, size, at);
-
-  const bool managed = kind == MemoryKind::managed;
-  CUdeviceptr address = 0;
-  allocate_or_reclaim(context, managed ? "cuMemAllocManaged" : "cuMemAlloc", size, at, [&] {
-    return managed ? driver(at).cuMemAllocManaged_(&address, size, CU_MEM_ATTACH_GLOBAL)
-                   : driver(at).cuMemAlloc_(&address, size);
-  });
-  return own_device_memory(context, managed ? Reach::everyone : Reach::context, address);
+  Handle<void*> memory = kind == MemoryKind::pinned
+                             ? allocate_pinned(context, size, at)
+                             : allocate_on_device(context, size, kind == MemoryKind::managed, at);
+  void* data = memory.get();
+  const Reach reach = kind == MemoryKind::device ? Reach::context : Reach::everyone;
+  return {data, make_resource<Allocation>(context, reach, std::move(memory))};
 }
 
 Allocated adopt(MemoryKind kind, void* data, std::size_t size, const Function<void(void*)>& deleter,
                 SourceLocation at) {
   if (data == nullptr && size == 0) return {};
   const PointerInfo info = known_pointer(data, at);
-  const bool host_can_touch = info.type == CU_MEMORYTYPE_HOST || info.is_managed != 0;
+  const bool host_can_touch = info.kind() != MemoryKind::device;
   if (kind != MemoryKind::device && !host_can_touch) {
     throw ArgumentError{fmt::format("{} is device memory; adopt it as a DevicePtr", data), at};
   }
   const Reach reach = host_can_touch            ? Reach::everyone
                       : info.context == nullptr ? Reach::device
                                                 : Reach::context;
-  return {data, make_resource<Adopted>(context_of(info, at), reach, data, deleter)};
+  return {data, make_resource<Adopted>(info.home(at), reach, data, deleter)};
 }
 
 void throw_bad_subspan(std::size_t offset, std::size_t count, std::size_t size, SourceLocation at) {

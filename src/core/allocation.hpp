@@ -46,8 +46,22 @@ class Allocation : public Resource {
 /// `count × element_size`. Throws ArgumentError if that overflows.
 std::size_t size_in_bytes(std::size_t count, std::size_t element_size, SourceLocation at);
 
-/// The context that an address belongs to. Throws ArgumentError if the driver does not know it.
-Context context_of(const void* data, SourceLocation at);
+/// What the driver knows of an address.
+struct PointerInfo {
+  MemoryKind kind() const noexcept {
+    if (is_managed != 0) return MemoryKind::managed;
+    return type == CU_MEMORYTYPE_HOST ? MemoryKind::pinned : MemoryKind::device;
+  }
+  Context home(SourceLocation at) const;
+
+  CUcontext context = nullptr;
+  int device = -1;
+  unsigned type = 0;
+  unsigned is_managed = 0;
+};
+
+/// Throws ArgumentError if the driver does not know the address.
+PointerInfo known_pointer(const void* data, SourceLocation at);
 
 /// Gives the device back what cujit holds without need: waits for queued frees, and trims pools.
 void reclaim_memory(const Context& context, SourceLocation at);
@@ -68,8 +82,9 @@ void allocate_or_reclaim(const Context& context, const char* call, std::size_t s
   check(result, call, at);
 }
 
-/// Makes the record for memory from cuMemAlloc and its kin.
-Allocated own_device_memory(const Context& context, Allocation::Reach reach, CUdeviceptr address);
+/// By cuMemAlloc or cuMemAllocManaged.
+Handle<void*> allocate_on_device(const Context& context, std::size_t size, bool managed,
+                                 SourceLocation at);
 
 /// Such as "1.50 GiB".
 std::string size_text(std::size_t bytes);

@@ -7,6 +7,7 @@
 
 #include <cujit/error.hpp>
 
+#include "compile/binary_data.hpp"
 #include "compile/signature.hpp"
 #include "compile/text.hpp"
 #include "core/context_state.hpp"
@@ -159,6 +160,9 @@ std::shared_ptr<ModuleState> load_binary(const Context& context, const Binary& b
 std::shared_ptr<ModuleState> load_image(const Context& context, std::string_view image,
                                         std::string_view name, const JitOptions& options,
                                         SourceLocation at) {
+  if (is_saved_binary(image)) {
+    return load_binary(context, Binary::from_bytes(std::as_bytes(std::span{image}), at), options, at);
+  }
   const std::string_view unterminated = image.substr(0, image.find_last_not_of('\0') + 1);
   if (unterminated.empty()) throw ArgumentError{fmt::format("{} is empty", name), at};
   const bool is_elf = image.starts_with("\177ELF");

@@ -35,6 +35,11 @@ std::vector<std::shared_ptr<Timeline>> Resource::users() {
   return alive;
 }
 
+void Resource::forget_users() {
+  const std::lock_guard lock{mutex_};
+  marks_.clear();
+}
+
 void Resource::wait_for_users(SourceLocation at) {
   for (const auto& timeline : users()) timeline->wait(at);
 }

@@ -31,6 +31,8 @@ class Resource : public std::enable_shared_from_this<Resource> {
   /// The marked streams, but for those that are gone and done.
   std::vector<std::shared_ptr<Timeline>> users();
 
+  void forget_users();
+
   /// Blocks until the work that the marked streams have now is done.
   virtual void wait_for_users(SourceLocation at);
 

@@ -91,26 +91,30 @@ Timeline::Held Timeline::take_passed() noexcept {
   return passed;
 }
 
-void Timeline::wait(SourceLocation at) {
+std::shared_ptr<EventState> Timeline::end_of_work(SourceLocation at) {
   std::unique_lock lock{mutex_};
-  const CallScope scope{context_.state(), at};
-  std::shared_ptr<EventState> last;
-  if (state_ == State::open) {
-    if (is_capturing(stream_, at)) throw_blocked_by_capture(at);
-    const CUresult result = driver(at).cuStreamQuery_(stream_);
-    if (result != CUDA_ERROR_NOT_READY) return check(result, "cuStreamQuery", at);
-    // An event rather than the stream, which another thread may destroy once the lock is free.
-    last = push_event(at);
-  } else if (!fenced_.empty()) {
-    last = fenced_.back().event;
+  if (state_ == State::closed) return fenced_.empty() ? nullptr : fenced_.back().event;
+  if (state_ == State::closed_unfenced) {
+    lock.unlock();
+    context_.synchronize(at);
+    return nullptr;
   }
-  const bool unfenced = state_ == State::closed_unfenced;
-  lock.unlock();
 
-  if (unfenced) return context_.synchronize(at);
-  if (last == nullptr) return;
+  const CallScope scope{context_.state(), at};
+  if (is_capturing(stream_, at)) throw_blocked_by_capture(at);
+  if (const CUresult result = driver(at).cuStreamQuery_(stream_); result != CUDA_ERROR_NOT_READY) {
+    check(result, "cuStreamQuery", at);
+    return nullptr;
+  }
+  auto event = push_event(at);
+  lock.unlock();
   watch(shared_from_this());
-  last->synchronize(at);
+  return event;
+}
+
+void Timeline::wait(SourceLocation at) {
+  // On an event rather than the stream, which another thread may destroy meanwhile.
+  if (const auto end = end_of_work(at)) end->synchronize(at);
 }
 
 void Timeline::begin_capture(SourceLocation at) {

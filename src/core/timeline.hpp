@@ -50,7 +50,10 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   bool has_frees() const noexcept { return holding_ || has_freed_; }
   void note_free() noexcept { has_freed_ = true; }
 
-  /// Blocks until the work queued so far is done. Throws if the stream is being captured.
+  /// An event behind the work queued so far; null if there is none left.
+  /// Throws if the stream is being captured.
+  std::shared_ptr<EventState> end_of_work(SourceLocation at);
+  /// Blocks until that has passed.
   void wait(SourceLocation at);
 
   /// Runs `enqueue` unless the stream is gone or capturing, and keeps both from happening

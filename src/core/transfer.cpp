@@ -16,7 +16,7 @@ Context home_of(const Bytes& from, const Bytes& to, SourceLocation at) {
   if (is_on_device(to)) return to.record->context();
   if (is_on_device(from)) return from.record->context();
   const Bytes& side = to.is_ordinary ? from : to;
-  return side.record != nullptr ? side.record->context() : context_of(side.data, at);
+  return side.record != nullptr ? side.record->context() : known_pointer(side.data, at).home(at);
 }
 
 bool driver_knows(const void* data, SourceLocation at) {

@@ -49,7 +49,6 @@ using PFN_cuModuleEnumerateFunctions_v12040 = CUresult(CUDAAPI*)(CUfunction*, un
   X(cuCtxDisablePeerAccess, 4000)                      \
   X(cuMemGetInfo, 3020)                                \
   X(cuMemAlloc, 3020)                                  \
-  X(cuMemAllocPitch, 3020)                             \
   X(cuMemAllocManaged, 6000)                           \
   X(cuMemFree, 3020)                                   \
   X(cuMemHostAlloc, 2020)                              \

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include <dlpack/dlpack.h>
+
+#include <cujit/detail/hand_over.hpp>
+#include <cujit/error.hpp>
+#include <cujit/stream.hpp>
+
+/// Tensors exchanged with PyTorch, CuPy, JAX and others, without a copy.
+namespace cujit {
+
+/// DLPack's name for an element type. Specialise it for others, such as `__half`:
+///
+///     template <>
+///     inline constexpr DLDataType cujit::dlpack_type<__half>{kDLFloat, 16, 1};
+template <class T>
+inline constexpr DLDataType dlpack_type = [] {
+  static_assert(std::is_arithmetic_v<T>, "specialise cujit::dlpack_type for this type");
+  constexpr int bool_code = 6;  // kDLBool, which DLPack has had since 0.8.
+  constexpr int code = std::is_same_v<T, bool>       ? bool_code
+                       : std::is_floating_point_v<T> ? int{kDLFloat}
+                       : std::is_signed_v<T>         ? int{kDLInt}
+                                                     : int{kDLUInt};
+  return DLDataType{code, 8 * sizeof(T), 1};
+}();
+
+template <class T>
+inline constexpr DLDataType dlpack_type<std::complex<T>>{kDLComplex, 16 * sizeof(T), 1};
+
+/// A dense, row-major tensor that another library made.
+template <class T>
+struct ImportedTensor {
+  DevicePtr<T> memory;
+  std::vector<std::int64_t> shape;
+};
+
+namespace detail {
+
+inline std::size_t element_count(std::span<const std::int64_t> shape, SourceLocation at) {
+  std::int64_t count = 1;
+  for (const std::int64_t length : shape) {
+    if (length < 0 || (length > 0 && count > std::numeric_limits<std::int64_t>::max() / length)) {
+      throw ArgumentError{"a tensor's shape has a negative or impossibly large length", at};
+    }
+    count *= length;
+  }
+  return static_cast<std::size_t>(count);
+}
+
+inline std::vector<std::int64_t> dense_strides(std::span<const std::int64_t> shape) {
+  std::vector<std::int64_t> strides(shape.size(), 1);
+  for (std::size_t i = shape.size(); i > 1; --i) strides[i - 2] = strides[i - 1] * shape[i - 1];
+  return strides;
+}
+
+inline void check_importable(const DLTensor& tensor, DLDataType wanted, SourceLocation at) {
+  const auto where = tensor.device.device_type;
+  if (where != kDLCUDA && where != kDLCUDAHost && where != kDLCUDAManaged) {
+    throw ArgumentError{"the tensor is not in CUDA memory; move it to the GPU first", at};
+  }
+  const auto text = [](DLDataType type) {
+    return "(code " + std::to_string(type.code) + ", " + std::to_string(type.bits) + " bits, " +
+           std::to_string(type.lanes) + " lanes)";
+  };
+  if (text(tensor.dtype) != text(wanted)) {
+    throw ArgumentError{"the tensor's type is " + text(tensor.dtype) + ", not " + text(wanted), at};
+  }
+  const std::span shape{tensor.shape, static_cast<std::size_t>(tensor.ndim)};
+  if (element_count(shape, at) == 0 || tensor.strides == nullptr) return;
+  const std::vector<std::int64_t> dense = dense_strides(shape);
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] > 1 && tensor.strides[i] != dense[i]) {
+      throw ArgumentError{"the tensor is not dense and row-major; make it contiguous first", at};
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Lends memory to a library that will use it on the stream `consumer`. That stream is made to wait
+/// for earlier work on the memory, and the memory stays until the tensor's deleter has been called
+/// and that stream's work is done. An empty `shape` means one dimension.
+///
+/// With DLPack 1.0 or later, `Managed` may be DLManagedTensorVersioned.
+template <class Managed = DLManagedTensor, GpuMemory M>
+Managed* to_dlpack(const M& memory, const Stream& consumer, std::vector<std::int64_t> shape = {},
+                   SourceLocation at = {}) {
+  if (shape.empty()) shape.push_back(static_cast<std::int64_t>(memory.size()));
+  if (detail::element_count(shape, at) != memory.size()) {
+    throw ArgumentError{"the shape does not have the memory's " + std::to_string(memory.size()) +
+                            " elements",
+                        at};
+  }
+  const auto [kind, device] = detail::hand_over(memory.bytes(), consumer, at);
+
+  struct Lent {
+    Stream consumer;
+    DeviceSpan<detail::Element<M>> memory;
+    std::vector<std::int64_t> strides;
+    std::vector<std::int64_t> shape;
+    Managed managed{};
+  };
+  auto* lent = new Lent{consumer, memory, detail::dense_strides(shape), std::move(shape)};
+  Managed& managed = lent->managed;
+  managed.manager_ctx = lent;
+  managed.deleter = [](Managed* self) { delete static_cast<Lent*>(self->manager_ctx); };
+  managed.dl_tensor = {memory.bytes().data,
+                       {kind == detail::MemoryKind::device   ? kDLCUDA
+                        : kind == detail::MemoryKind::pinned ? kDLCUDAHost
+                                                             : kDLCUDAManaged,
+                        kind == detail::MemoryKind::device ? device : 0},
+                       static_cast<int>(lent->shape.size()),
+                       dlpack_type<detail::Value<M>>,
+                       lent->shape.data(),
+                       lent->strides.data(),
+                       0};
+#ifdef DLPACK_MAJOR_VERSION
+  if constexpr (requires { managed.version; }) {
+    managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+    managed.flags = std::is_const_v<detail::Element<M>> ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
+  }
+#endif
+  return &managed;
+}
+
+/// Takes over a tensor; its deleter runs once cujit's work on it is done. Ask the producer for it
+/// with the stream that you will use it on, so that its earlier work comes first.
+/// Throws ArgumentError, and leaves the tensor to the caller, unless it is dense CUDA memory of `T`.
+template <class T, class Managed>
+ImportedTensor<T> from_dlpack(Managed* managed, SourceLocation at = {}) {
+  if (managed == nullptr) throw ArgumentError{"the tensor is null", at};
+#ifdef DLPACK_MAJOR_VERSION
+  if constexpr (requires { managed->version; }) {
+    if (managed->version.major != DLPACK_MAJOR_VERSION) {
+      throw ArgumentError{"the tensor is of another major version of DLPack", at};
+    }
+    if ((managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 && !std::is_const_v<T>) {
+      throw ArgumentError{"the tensor is read-only; import it with a const element type", at};
+    }
+  }
+#endif
+  const DLTensor& tensor = managed->dl_tensor;
+  detail::check_importable(tensor, dlpack_type<std::remove_const_t<T>>, at);
+
+  std::vector<std::int64_t> shape(tensor.shape, tensor.shape + tensor.ndim);
+  const std::size_t count = detail::element_count(shape, at);
+  const auto give_back = [managed](T* /*data*/) {
+    if (managed->deleter != nullptr) managed->deleter(managed);
+  };
+  if (count == 0) {
+    give_back(nullptr);
+    return {{}, std::move(shape)};
+  }
+  T* data = reinterpret_cast<T*>(static_cast<std::byte*>(tensor.data) + tensor.byte_offset);
+  return {DevicePtr<T>::adopt(data, count, give_back, at), std::move(shape)};
+}
+
+}  // namespace cujit

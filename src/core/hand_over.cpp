@@ -1,0 +1,23 @@
+#include <cujit/detail/hand_over.hpp>
+
+#include "core/allocation.hpp"
+#include "core/event_state.hpp"
+#include "core/stream_state.hpp"
+
+namespace cujit::detail {
+
+Location hand_over(const Bytes& memory, const Stream& consumer, SourceLocation at) {
+  if (memory.size == 0) return {MemoryKind::device, consumer.device().ordinal()};
+  const CallScope scope{consumer.context().state(), at};
+  refuse_blocking_in_capture(consumer.native(), at);
+  if (memory.record != nullptr) {
+    for (const auto& user : memory.record->users()) {
+      if (const auto end = user->end_of_work(at)) end->precede(consumer.native(), at);
+    }
+    memory.record->mark(consumer.state().timeline(), at);
+  }
+  const PointerInfo info = known_pointer(memory.data, at);
+  return {info.kind(), info.device};
+}
+
+}  // namespace cujit::detail

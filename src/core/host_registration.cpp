@@ -1,0 +1,31 @@
+#include <cujit/host_registration.hpp>
+
+#include <cujit/error.hpp>
+
+#include "core/allocation.hpp"
+
+namespace cujit::detail {
+
+Allocated register_host(const Context& context, const Bytes& memory, SourceLocation at) {
+  if (memory.size == 0) return {};
+  const CallScope scope{context.state(), at};
+  CUJIT_CALL(at, cuMemHostRegister, memory.data, memory.size,
+             CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+  Handle<void*> registration{&context.state(), memory.data, CUJIT_RELEASE(cuMemHostUnregister)};
+  return {pointer_to(CUJIT_GET(at, cuMemHostGetDevicePointer, memory.data, 0)),
+          make_resource<Allocation>(context, Allocation::Reach::everyone, std::move(registration))};
+}
+
+void end_registration(const std::shared_ptr<Allocation>& record) noexcept {
+  if (record == nullptr) return;
+  quietly([&] {
+    record->wait_for_users(nowhere);
+    if (record.use_count() > 1) {
+      throw Error{"a HostRegistration ended while a span, Args or graph still refers to it"};
+    }
+    // Work that other threads queue meanwhile must not put off the unregistering.
+    record->forget_users();
+  });
+}
+
+}  // namespace cujit::detail
