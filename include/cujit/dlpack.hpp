@@ -93,9 +93,8 @@ Managed* to_dlpack(const M& memory, const Stream& consumer, std::vector<std::int
                    SourceLocation at = {}) {
   if (shape.empty()) shape.push_back(static_cast<std::int64_t>(memory.size()));
   if (detail::element_count(shape, at) != memory.size()) {
-    throw ArgumentError{"the shape does not have the memory's " + std::to_string(memory.size()) +
-                            " elements",
-                        at};
+    throw ArgumentError{
+        "the shape does not have the memory's " + std::to_string(memory.size()) + " elements", at};
   }
   const auto [kind, device] = detail::hand_over(memory.bytes(), consumer, at);
 
@@ -131,7 +130,8 @@ Managed* to_dlpack(const M& memory, const Stream& consumer, std::vector<std::int
 
 /// Takes over a tensor; its deleter runs once cujit's work on it is done. Ask the producer for it
 /// with the stream that you will use it on, so that its earlier work comes first.
-/// Throws ArgumentError, and leaves the tensor to the caller, unless it is dense CUDA memory of `T`.
+/// Throws ArgumentError, and leaves the tensor to the caller, unless it is dense CUDA memory of
+/// `T`.
 template <class T, class Managed>
 ImportedTensor<T> from_dlpack(Managed* managed, SourceLocation at = {}) {
   if (managed == nullptr) throw ArgumentError{"the tensor is null", at};

@@ -1,9 +1,9 @@
 #include <string>
 #include <vector>
 
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
 #include <cujit/format.hpp>
@@ -102,7 +102,8 @@ void print_for_people(const Json& system) {
 }  // namespace
 
 void add_info(CLI::App& app) {
-  CLI::App* command = app.add_subcommand("info", "Show the libraries and devices in use, or why not");
+  CLI::App* command =
+      app.add_subcommand("info", "Show the libraries and devices in use, or why not");
   CLI::Option* json = command->add_flag("--json", "Print JSON, with every device attribute");
   command->callback([json] {
     const Json system = describe_system();

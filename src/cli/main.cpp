@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   cujit::cli::add_sim(app, argc, argv);
 #endif
   cujit::cli::add_cache(app);
+  cujit::cli::add_info(app);
 
   try {
     app.parse(argc, argv);

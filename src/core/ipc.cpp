@@ -21,7 +21,8 @@ class Shareable final : public Allocation {
 void check_version(std::uint32_t version, SourceLocation at) {
   if (version != 1) {
     throw ArgumentError{
-        fmt::format("the handle has version {}: it is damaged, or from a newer cujit", version), at};
+        fmt::format("the handle has version {}: it is damaged, or from a newer cujit", version),
+        at};
   }
 }
 
@@ -80,7 +81,8 @@ SharedEventHandle share(const Event& event, SourceLocation at) {
 Event open_shared(const Context& context, const SharedEventHandle& handle, SourceLocation at) {
   check_version(handle.version, at);
   const CallScope scope{context.state(), at};
-  detail::Handle<CUevent> event{&context.state(), CUJIT_GET(at, cuIpcOpenEventHandle, handle.native),
+  detail::Handle<CUevent> event{&context.state(),
+                                CUJIT_GET(at, cuIpcOpenEventHandle, handle.native),
                                 CUJIT_RELEASE(cuEventDestroy)};
   return Event{detail::make_resource<detail::EventState>(
       context, EventFlags{.timing = false, .interprocess = true}, std::move(event))};

@@ -161,7 +161,8 @@ std::shared_ptr<ModuleState> load_image(const Context& context, std::string_view
                                         std::string_view name, const JitOptions& options,
                                         SourceLocation at) {
   if (is_saved_binary(image)) {
-    return load_binary(context, Binary::from_bytes(std::as_bytes(std::span{image}), at), options, at);
+    return load_binary(context, Binary::from_bytes(std::as_bytes(std::span{image}), at), options,
+                       at);
   }
   const std::string_view unterminated = image.substr(0, image.find_last_not_of('\0') + 1);
   if (unterminated.empty()) throw ArgumentError{fmt::format("{} is empty", name), at};

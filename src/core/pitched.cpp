@@ -76,8 +76,8 @@ Description describe(const Box& from, const Box& to, CUmemorytype gpu_type) {
 
 std::size_t Box::elements(const Extent& extent, std::size_t pitch, SourceLocation at) {
   if (pitch < extent.width) {
-    throw ArgumentError{fmt::format("a pitch of {} is less than the width, {}", pitch, extent.width),
-                        at};
+    throw ArgumentError{
+        fmt::format("a pitch of {} is less than the width, {}", pitch, extent.width), at};
   }
   return size_in_bytes(size_in_bytes(extent.depth, extent.height, at), pitch, at);
 }

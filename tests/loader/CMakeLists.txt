@@ -1,0 +1,16 @@
+function(add_test_driver name source)
+  add_library(${name} MODULE ../support/${source})
+  cujit_configure_target(${name})
+  target_link_libraries(${name} PRIVATE cujit::cuda_headers ${CMAKE_DL_LIBS})
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+  string(TOUPPER ${name} macro)
+  target_compile_definitions(loader_tests PRIVATE ${macro}="$<TARGET_FILE:${name}>")
+  add_dependencies(loader_tests ${name})
+endfunction()
+
+cujit_add_test_program(loader_tests SOURCES driver_test.cpp process_test.cpp
+  LIBRARIES cujit::cujit)
+add_test_driver(null_driver null_driver.cpp)
+add_test_driver(old_driver old_driver.cpp AS_STUB=false)
+add_test_driver(stub_driver old_driver.cpp AS_STUB=true)
+cujit_add_gpu_test(NAME loader COMMAND loader_tests)
