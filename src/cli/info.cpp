@@ -104,7 +104,8 @@ void print_for_people(const Json& system) {
 void add_info(CLI::App& app) {
   CLI::App* command =
       app.add_subcommand("info", "Show the libraries and devices in use, or why not");
-  CLI::Option* json = command->add_flag("--json", "Print JSON, with every device attribute");
+  CLI::Option* json =
+      command->add_flag("--json")->description("Print JSON, with every device attribute");
   command->callback([json] {
     const Json system = describe_system();
     if (json->count() == 0) return print_for_people(system);

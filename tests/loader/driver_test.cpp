@@ -35,7 +35,7 @@ void expect_refused(const char* path, const char* reason) {
 
 TEST(Loader, NamesWhatItTriedAndWhyEachWasNoDriver) {
   const auto body = [] {
-    expect_refused("/no/such/libcuda.so.1", "No such file");
+    expect_refused("/no/such/driver.so", "No such file");
     expect_refused(STUB_DRIVER, "stub");
     expect_refused("libm.so.6", "not a CUDA driver");
   };
@@ -67,7 +67,7 @@ TEST(Loader, NeverTakesALibraryFromTheCurrentDirectory) {
 
 TEST(Loader, CompilingNeverOpensTheDriver) {
   const auto body = [] {
-    configure({.driver = "/no/such/libcuda.so.1", .cache = false});
+    configure({.driver = "/no/such/driver.so", .cache = false});
     EXPECT_FALSE(Program{common_source}.compile({.kernels = {"saxpy<float>"}}).ptx().empty());
     configure({.driver = NULL_DRIVER});  // Refused if a driver had been chosen.
   };

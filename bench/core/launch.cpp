@@ -1,0 +1,54 @@
+// The host's time for a checked launch and a graph replay, against the raw driver.
+
+#include <cujit/graph.hpp>
+
+#include "compare.hpp"
+
+int main() {
+  using namespace bench;
+  const cujit::Device device{0};
+  const Saxpy saxpy{cujit::Program{saxpy_source}.kernel(device, "saxpy")};
+  const cujit::Stream& stream = saxpy.stream;
+  const cujit::Context context{device};
+  fmt::print("{}\n", device);
+
+  // Batches fit the driver's queue, so that the device's speed is not what is measured.
+  const auto batch = [&](auto launch) {
+    return [&, launch] {
+      const double each = time_each(200, launch);
+      stream.synchronize();
+      return each;
+    };
+  };
+  const auto in_context = [&](auto measure) {
+    return [&, measure] {
+      const auto scope = context.push();
+      return measure();
+    };
+  };
+  cujit::Args args;
+  args.push(2.0f).push(saxpy.x).push(saxpy.y).push(256);
+  compare("Launch, host time", 601,
+          {{"cuLaunchKernel", in_context(batch([&] { saxpy.launch_by_hand(); }))},
+           {"cujit", batch([&] { saxpy.launch(); })},
+           {"cujit, context current", in_context(batch([&] { saxpy.launch(); }))},
+           {"cujit, Args", batch([&] { stream.launch(saxpy.kernel, {.block = 256}, args); })}});
+
+  const auto launch_200 = [&] {
+    for (int i = 0; i < 200; ++i) saxpy.launch();
+  };
+  const auto graph = cujit::Graph::capture(stream, launch_200);
+  CUgraphExec executable = graph.native_executable();
+  const auto& driver = cujit::detail::driver(here);
+  const auto replay_by_hand = [&] {
+    driver.cuGraphLaunch_(executable, saxpy.raw_stream);
+    driver.cuStreamSynchronize_(saxpy.raw_stream);
+  };
+  const auto synchronized = [&](auto work) {
+    return [&, work] { return time_each(3, [&] { work(), stream.synchronize(); }); };
+  };
+  compare("200 kernels and a synchronize", 101,
+          {{"cuGraphLaunch", in_context([&] { return time_each(3, replay_by_hand); })},
+           {"cujit, graph", synchronized([&] { stream.launch(graph); })},
+           {"cujit, 200 launches", synchronized(launch_200)}});
+}

@@ -1,0 +1,70 @@
+// Copies of ordinary host memory, and allocation, against the raw driver.
+
+#include "compare.hpp"
+
+namespace {
+
+using namespace bench;
+
+constexpr std::size_t kibibyte = 1024;
+constexpr std::size_t mebibyte = 1024 * kibibyte;
+
+void compare_copies(const cujit::Stream& stream, std::size_t size) {
+  std::vector<char> host(size, 1);
+  const auto memory = stream.upload(host);
+  const auto& driver = cujit::detail::driver(here);
+  const auto address = reinterpret_cast<CUdeviceptr>(host.data());
+  const int repeats = size <= mebibyte ? 10 : 1;
+  const int rounds = size <= mebibyte ? 101 : size <= 32 * mebibyte ? 31 : 7;
+
+  // Both sides end with the data in place.
+  const auto by_hand = [&](CUdeviceptr to, CUdeviceptr from) {
+    return [&, to, from, native = stream.native()] {
+      const auto scope = stream.context().push();
+      return time_each(repeats, [&] {
+        driver.cuMemcpyAsync_(to, from, size, native);
+        driver.cuStreamSynchronize_(native);
+      });
+    };
+  };
+  const auto up = [&] { stream.copy(host, memory), stream.synchronize(); };
+  const auto down = [&] { stream.copy(memory, host); };
+  compare(fmt::format("{} KiB to the device", size / kibibyte), rounds,
+          {{"cuMemcpyAsync", by_hand(memory.native(), address)},
+           {"cujit", [&] { return time_each(repeats, up); }}});
+  compare(fmt::format("{} KiB from the device", size / kibibyte), rounds,
+          {{"cuMemcpyAsync", by_hand(address, memory.native())},
+           {"cujit", [&] { return time_each(repeats, down); }}});
+}
+
+void compare_allocation(const cujit::Stream& stream) {
+  const auto& driver = cujit::detail::driver(here);
+  const auto by_hand = [&] {
+    const auto scope = stream.context().push();
+    return time_each(5, [&] {
+      CUdeviceptr address = 0;
+      driver.cuMemAlloc_(&address, 64 * mebibyte);
+      driver.cuMemFree_(address);
+      driver.cuStreamSynchronize_(stream.native());
+    });
+  };
+  const auto pooled = [&] {
+    stream.alloc<char>(64 * mebibyte).reset();
+    stream.synchronize();
+  };
+  compare(
+      "Allocate, free and synchronize 64 MiB", 51,
+      {{"cuMemAlloc and cuMemFree", by_hand}, {"cujit", [&] { return time_each(200, pooled); }}});
+}
+
+}  // namespace
+
+int main() {
+  const cujit::Stream stream{cujit::Device{0}};
+  fmt::print("{}\n", stream.device());
+  compare_allocation(stream);
+  for (const std::size_t size : {4 * kibibyte, 64 * kibibyte, mebibyte, 4 * mebibyte, 8 * mebibyte,
+                                 32 * mebibyte, 512 * mebibyte}) {
+    compare_copies(stream, size);
+  }
+}
