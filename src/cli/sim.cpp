@@ -123,7 +123,8 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
   sub->add_flag("--if-no-gpu")->description("Run the command on the real GPU if there is one");
   sub->footer("The command and its arguments come last, after --.");
   sub->callback([sub, command = take_command(argc, argv)] {
-    if (command.empty()) throw std::invalid_argument{"no command; use: cujit sim [OPTIONS] -- COMMAND..."};
+    if (command.empty())
+      throw std::invalid_argument{"no command; use: cujit sim [OPTIONS] -- COMMAND..."};
     const sim::Config config = export_settings(*sub);
     if (sub->count("--if-no-gpu") == 0 || !has_gpu()) {
       redirect_libraries();

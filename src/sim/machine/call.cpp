@@ -15,6 +15,9 @@ namespace {
 constexpr std::string_view calls_before_init[] = {"cuInit", "cuDriverGetVersion", "cuGetErrorName",
                                                   "cuGetErrorString", "cuGetProcAddress"};
 
+/// Host functions may call nothing, but the real driver lets these pass.
+constexpr std::string_view calls_in_callbacks[] = {"cuStreamQuery", "cuEventQuery"};
+
 void inject_faults(const std::vector<InjectedFault>& faults, std::string_view call, bool counts) {
   static auto& calls_seen = *new std::vector<std::uint64_t>(faults.size());
   CUresult code = CUDA_SUCCESS;
@@ -70,7 +73,8 @@ void Call::begin() {
   if (ordinary) {
     machine.require_initialized();
     ThreadState& thread = this_thread();
-    require(!thread.in_callback, CUDA_ERROR_NOT_PERMITTED);
+    require(!thread.in_callback || std::ranges::count(calls_in_callbacks, entry_.name) != 0,
+            CUDA_ERROR_NOT_PERMITTED);
     thread.per_thread_default = entry_.per_thread;
   }
   if (!machine.config.faults.empty()) inject_faults(machine.config.faults, entry_.name, ordinary);

@@ -44,12 +44,12 @@ Context& Context::given_or_current(CUcontext handle) {
 
 void Context::check() const {
   require(!destroyed_, CUDA_ERROR_CONTEXT_IS_DESTROYED);
-  require(error_ == CUDA_SUCCESS, error_);
+  require(error() == CUDA_SUCCESS, error());
 }
 
 void Context::poison(CUresult code) {
-  if (error_ == CUDA_SUCCESS) error_ = code;
-  cancel = true;
+  if (error() == CUDA_SUCCESS) device.sticky_error = code;
+  *device.cancel = true;
 }
 
 void Context::drain() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -26,7 +25,7 @@ class Context : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONTEXT> {
 
   /// Fails if the context is destroyed, or with its sticky error.
   void check() const;
-  [[nodiscard]] CUresult error() const { return error_; }
+  [[nodiscard]] CUresult error() const { return device.sticky_error; }
   /// Records a kernel's fault. Queued work is dropped, and all later calls fail with `code`.
   void poison(CUresult code);
 
@@ -55,10 +54,8 @@ class Context : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONTEXT> {
   /// The last task of each blocking stream that the legacy stream does not follow yet.
   std::map<std::uint64_t, TaskPtr> blocking_tails;
   std::uint64_t heap_used = 0;
-  std::atomic<bool> cancel{false};  ///< Stops running kernels.
 
  private:
-  CUresult error_ = CUDA_SUCCESS;
   bool destroyed_ = false;
   std::map<CUlimit, std::size_t> limits_;
   std::map<std::uint64_t, std::shared_ptr<Stream>> default_streams_;  // By thread; 0 is legacy.

@@ -76,8 +76,14 @@ void Device::charge(std::uint64_t bytes) {
 
 bool Device::primary_is_active() const { return primary_ && !primary_->is_destroyed(); }
 
+Context& Device::create_context(unsigned flags) {
+  require(sticky_error == CUDA_SUCCESS, sticky_error);
+  return Context::create(*this, flags, false);
+}
+
 Context& Device::retain_primary() {
   if (!primary_is_active()) {
+    require(sticky_error == CUDA_SUCCESS, sticky_error);
     auto fresh = std::make_shared<Context>(*this, primary_flags_, true);
     if (primary_) fresh->take_handle_of(*primary_);
     primary_ = std::move(fresh);

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -44,6 +45,7 @@ class Device {
   void refund(std::uint64_t bytes) { used_.now -= bytes; }
   [[nodiscard]] const Gauge& used() const { return used_; }
 
+  Context& create_context(unsigned flags);
   Context& retain_primary();
   void release_primary();
   void reset_primary();
@@ -61,6 +63,10 @@ class Device {
   std::vector<Pool*> pools;
   Pool* chosen_pool = nullptr;
   Gauge graph_memory;
+  /// A kernel's fault. As on hardware, it reaches every context, and no reset clears it.
+  CUresult sticky_error = CUDA_SUCCESS;
+  /// Stops the kernels that are running.
+  std::unique_ptr<std::atomic<bool>> cancel = std::make_unique<std::atomic<bool>>(false);
 
  private:
   Gauge used_;

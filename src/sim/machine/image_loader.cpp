@@ -100,6 +100,10 @@ Image load_image(const void* data) {
   if (text.starts_with(bundle_heading)) {
     return compile(CUDA_ERROR_INVALID_PTX, [&] { return Image{split_bundle(text)}; });
   }
+  if (text.find(".version") == std::string_view::npos) {
+    throw Failure{CUDA_ERROR_INVALID_IMAGE,
+                  "ptx, line 1; error: this is not PTX: it has no .version"};
+  }
   return compile(CUDA_ERROR_INVALID_PTX, [&] { return Image{PtxSource{text}}; });
 }
 
@@ -128,16 +132,12 @@ void check_image_fits(const Image& image, const Device& device) {
                               "for that, or choose another --profile",
                               target, std::string(suffix != 0 ? 1 : 0, suffix), device.arch())};
   }
-  const int shared_limit = device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
-  const int const_limit = device.attribute(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY);
+  const int limit = device.attribute(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY);
   for (const KernelInfo& kernel : image.kernels()) {
-    const bool shared = std::cmp_greater(kernel.shared_bytes, shared_limit);
-    if (shared || std::cmp_greater(kernel.const_bytes, const_limit)) {
+    if (std::cmp_greater(kernel.const_bytes, limit)) {
       throw Failure{CUDA_ERROR_INVALID_PTX,
-                    fmt::format("{} uses too much {} data ({} bytes, {} at most)", kernel.name,
-                                shared ? "shared" : "constant",
-                                shared ? kernel.shared_bytes : kernel.const_bytes,
-                                shared ? shared_limit : const_limit)};
+                    fmt::format("{} uses {} bytes of constant data, but the limit is {}",
+                                kernel.name, kernel.const_bytes, limit)};
     }
   }
 }
@@ -160,7 +160,7 @@ std::string& Linker::complete() {
   const auto self = share();
   const Device& device = Context::current().device;
   options_.reporting([&, text = bundle_] {
-    check_image_fits(compile(CUDA_ERROR_UNKNOWN, [&] { return Image{split_bundle(text)}; }),
+    check_image_fits(compile(CUDA_ERROR_INVALID_SOURCE, [&] { return Image{split_bundle(text)}; }),
                      device);
   });
   return bundle_;

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "sim/exec/launch.hpp"
+#include "sim/machine/capture.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/module.hpp"
 #include "sim/machine/stream.hpp"
@@ -67,7 +68,8 @@ class Services final : public DeviceServices {
     Allocation* found = machine_.memory.find(address);
     if (found == nullptr || !found->mapped || !found->is_reachable_from(context_)) return {};
     found->touched = true;
-    return {found->base, found->base + found->size, !found->is_read_only()};
+    return {found->base, found->base + found->size,
+            !found->is_read_only() && (found->read_only_mask & context_.device.mask()) == 0};
   }
 
   std::uint64_t heap_allocate(std::size_t bytes) override {
@@ -141,6 +143,8 @@ KernelLaunch prepare_launch(const LaunchRequest& request, Context* context) {
   require(function.info.exact_threads.value_or(request.block) == request.block);
   require(std::cmp_less_equal(request.shared_bytes,
                               function.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)));
+  require(std::cmp_less_equal(function.info.shared_bytes,
+                              device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)));
   KernelLaunch launch{function.module.share(),
                       &function,
                       request.grid,
@@ -165,7 +169,8 @@ void apply_attribute(KernelLaunch& launch, CUlaunchAttributeID id,
 }
 
 void launch_kernel(Stream& stream, const LaunchRequest& request,
-                   std::span<const CUlaunchAttribute> attributes) {
+                   std::span<const CUlaunchAttribute> attributes) try {
+  const auto alive = stream.share();
   KernelLaunch launch = prepare_launch(request, stream.context.get());
   require(launch.module->context == stream.context, CUDA_ERROR_INVALID_HANDLE);
   std::vector<std::shared_ptr<Event>> events;
@@ -181,9 +186,12 @@ void launch_kernel(Stream& stream, const LaunchRequest& request,
     }
 #endif
   }
-  const auto alive = stream.share();
   stream.submit(std::move(launch));
   for (const auto& event : events) event->record(stream, false);
+} catch (const Failure& failure) {
+  // A capture would be missing this kernel.
+  if (stream.capture) stream.capture->invalidate(failure.code());
+  throw;
 }
 
 void run_launch(const Task& task, const KernelLaunch& launch) {
@@ -196,7 +204,7 @@ void run_launch(const Task& task, const KernelLaunch& launch) {
                      .stack_limit = context.limit(CU_LIMIT_STACK_SIZE),
                      .sm_count = static_cast<unsigned>(
                          context.device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
-                     .cancel = &context.cancel};
+                     .cancel = context.device.cancel.get()};
   for (MachineObserver* observer : Machine::get().observers) {
     if (Observer* wanted = observer->kernel_observer(task)) description.observer = wanted;
   }

@@ -84,9 +84,9 @@ Device& Machine::device(int ordinal) {
 }
 
 Device& Machine::device(const CUmemLocation& location) {
-  if (location.type > CU_MEM_LOCATION_TYPE_DEVICE) fail_unsupported("a pool in host memory");
-  require(location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
-          static_cast<std::size_t>(location.id) < visible_devices.size());
+  if (location.type > CU_MEM_LOCATION_TYPE_DEVICE)
+    fail_unsupported("a pool or mapping in host memory");
+  require(location.type == CU_MEM_LOCATION_TYPE_DEVICE);
   return device(location.id);
 }
 

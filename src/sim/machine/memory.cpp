@@ -38,6 +38,7 @@ bool Allocation::is_reachable_from(const Context& accessor) const {
     case MemoryKind::pinned:
     case MemoryKind::registered: return true;
     case MemoryKind::pool: return pool->access_of(accessor.device) != CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    case MemoryKind::mapping: return (peer_mask & accessor.device.mask()) != 0;
     case MemoryKind::graph: return ((peer_mask | device->mask()) & accessor.device.mask()) != 0;
     default: return context == &accessor || accessor.peers.contains(context->id());
   }
@@ -53,7 +54,7 @@ Allocation& AddressSpace::add(Allocation request) {
     request.charged = footprint(request.size);
     request.device->charge(request.charged);
   }
-  if (request.kind != MemoryKind::registered) {
+  if (request.base == 0) {
     request.base = arena_.take(std::max(request.size, request.alignment));
   }
   if (request.base == 0) {
@@ -73,7 +74,7 @@ void AddressSpace::remove(const Allocation& allocation) {
   if (allocation.mapped) notify(&MachineObserver::released, allocation);
   allocation.device->refund(allocation.charged);
   if (allocation.pool) allocation.pool->on_removed(allocation);
-  if (allocation.kind != MemoryKind::registered) {
+  if (allocation.kind != MemoryKind::registered && allocation.kind != MemoryKind::mapping) {
     arena_.give_back(allocation.base, std::max(allocation.size, allocation.alignment),
                      allocation.touched);
   }
@@ -101,7 +102,12 @@ Allocation* AddressSpace::find(std::uint64_t address) {
 
 Allocation& AddressSpace::get(std::uint64_t address, std::uint64_t bytes) {
   Allocation& allocation = deref(find(address));
-  require(allocation.holds(address, bytes));
+  for (const Allocation* part = &allocation; !part->holds(address, bytes);) {
+    bytes -= part->base + part->size - address;
+    address = part->base + part->size;
+    require(part->kind == MemoryKind::mapping);
+    part = &deref(find(address));
+  }
   return allocation;
 }
 

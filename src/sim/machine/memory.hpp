@@ -13,6 +13,7 @@ namespace cujit::sim::machine {
 
 class Context;
 class Device;
+class PhysicalMemory;
 class Pool;
 
 enum class MemoryKind : std::uint8_t {
@@ -24,6 +25,7 @@ enum class MemoryKind : std::uint8_t {
   graph,       ///< An allocation node
   variable,    ///< A module's `__device__` or `__constant__` variable
   heap,        ///< `malloc` in a kernel
+  mapping,     ///< cuMemMap
 };
 
 /// A range of the address space that devices and the host share.
@@ -34,13 +36,15 @@ struct Allocation {
   Device* device = nullptr;
   Context* context = nullptr;  ///< Null if it outlives its context.
   std::shared_ptr<Pool> pool{};
+  std::shared_ptr<PhysicalMemory> physical{};
   std::string name{};  ///< A variable's.
   unsigned flags = 0;  ///< As given to the call that made it.
   std::uint64_t base = 0;
   std::uint64_t id = 0;
-  std::uint64_t charged = 0;    ///< What freeing it gives back to the device.
-  std::uint64_t peer_mask = 0;  ///< The other devices that may access graph memory.
-  bool mapped = true;           ///< Whether kernels can reach it.
+  std::uint64_t charged = 0;         ///< What freeing it gives back to the device.
+  std::uint64_t peer_mask = 0;       ///< The devices that were given graph memory or a mapping.
+  std::uint64_t read_only_mask = 0;  ///< Those of them that may not write.
+  bool mapped = true;                ///< Whether kernels can reach it.
   bool free_queued = false;
   bool touched = false;
   bool sync_memops = false;
@@ -62,7 +66,7 @@ std::uint64_t footprint(std::uint64_t bytes);
 
 class AddressSpace {
  public:
-  /// Gives `request` an address, unless it is registered memory, and charges the device for its
+  /// Gives `request` an address, unless it has one, and charges the device for its
   /// own kinds. Fails with CUDA_ERROR_OUT_OF_MEMORY.
   Allocation& add(Allocation request);
   void remove(const Allocation& allocation);
@@ -72,7 +76,8 @@ class AddressSpace {
 
   /// The allocation that holds `address`, or null.
   Allocation* find(std::uint64_t address);
-  /// The allocation that holds all of a range. Fails with CUDA_ERROR_INVALID_VALUE.
+  /// The allocation that holds all of a range, or the first of the adjacent mappings that do. Fails
+  /// with CUDA_ERROR_INVALID_VALUE.
   Allocation& get(std::uint64_t address, std::uint64_t bytes = 1);
   /// The allocation that starts at `base`. Fails with CUDA_ERROR_INVALID_VALUE.
   Allocation& get_exact(std::uint64_t base);
@@ -80,6 +85,7 @@ class AddressSpace {
   /// Whether the address is the simulator's, allocated or not.
   [[nodiscard]] bool is_simulated(std::uint64_t address) const { return arena_.contains(address); }
 
+  Arena& arena() { return arena_; }
   [[nodiscard]] const std::map<std::uint64_t, Allocation>& all() const { return allocations_; }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/machine/capture.hpp"
 #include "sim/machine/image_loader.hpp"
 #include "sim/machine/machine.hpp"
 
@@ -179,11 +180,13 @@ Function& Module::function(const char* name) {
 const Allocation& Module::variable(const char* name) {
   context->check();
   const VariableInfo* found = loaded_.image().find_variable(&deref(name));
+  require(loaded_.image().find_kernel(name) == nullptr);
   require(found != nullptr, CUDA_ERROR_NOT_FOUND);
   return *variables_.at(found->index);
 }
 
 void Module::unload() {
+  Capture::check_unsafe_call();
   const auto self = share();
   retire();
   context->drain();
@@ -224,6 +227,7 @@ LibraryKernel& Library::kernel(const char* name) {
 }
 
 void Library::unload() {
+  Capture::check_unsafe_call();
   const auto modules = std::move(modules_);
   retire();
   for (const auto& [context, weak] : modules) {

@@ -48,7 +48,7 @@ struct Performer {
   void operator()(const Copy& copy) const { run_unlocked(copy); }
   void operator()(const Fill& fill) const { run_unlocked(fill); }
   void operator()(const HostCall& call) const {
-    if (!healthy()) return;
+    if (!healthy() && !call.even_after_error) return;
     const InCallback scope;
     call.function(call.data);
   }
@@ -60,8 +60,8 @@ struct Performer {
   void operator()(const ValueAccess& access) const {
     if (!healthy()) return;
     const Unlocked unlocked;
-    (access.bytes == 4 ? access_value<std::uint32_t> : access_value<std::uint64_t>)(access,
-                                                                                    context.cancel);
+    (access.bytes == 4 ? access_value<std::uint32_t>
+                       : access_value<std::uint64_t>)(access, *context.device.cancel);
   }
   void operator()(const Free& free) const {
     AddressSpace& memory = Machine::get().memory;

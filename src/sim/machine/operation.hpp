@@ -65,6 +65,7 @@ struct Copy {
 struct Fill {
   CUDA_MEMSET_NODE_PARAMS shape{};
   bool host = false;
+  bool may_drop_pages = false;  ///< Whether they would come back as zeros.
 
   /// Checks the range and its alignment. Fails with CUDA_ERROR_INVALID_VALUE.
   static Fill make(const CUDA_MEMSET_NODE_PARAMS& shape);
@@ -74,6 +75,7 @@ struct Fill {
 struct HostCall {
   CUhostFn function = nullptr;
   void* data = nullptr;
+  bool even_after_error = false;
 };
 
 /// Unlike a HostCall, it also runs after an error.

@@ -62,6 +62,7 @@ std::uint64_t Pool::allocate(Stream& stream, std::uint64_t bytes) {
     stream.submit(GraphAlloc{memory});
     return memory->allocation.base;
   }
+  Capture::check_unsafe_call();
   reserve_for(bytes);
   const std::uint64_t base =
       Machine::get()
@@ -75,6 +76,7 @@ std::uint64_t Pool::allocate(Stream& stream, std::uint64_t bytes) {
 void Pool::free_async(Stream& stream, std::uint64_t base) {
   stream.check_usable();
   if (base == 0) return;
+  if (!stream.capture) Capture::check_unsafe_call();
   Allocation& allocation = Machine::get().memory.get_exact(base);
   if (allocation.kind == MemoryKind::graph) {
     const auto memory = GraphMemory::of(allocation);
@@ -108,7 +110,7 @@ void Pool::trim_to(std::uint64_t bytes) {
 }
 
 void Pool::release_spare(Device& device) {
-  for (Pool* pool : device.pools) pool->trim_to(pool->release_threshold_);
+  for (Pool* pool : device.pools) pool->trim_to(pool->release_threshold_ / pool_step * pool_step);
 }
 
 void Pool::destroy() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -51,6 +52,7 @@ class Stream : public Handled<Stream, CUstream> {
   const Kind kind;
   int priority;
   std::size_t backlog = 0;
+  std::map<CUstreamAttrID, CUstreamAttrValue> hints;  ///< Attributes that change nothing here.
   std::shared_ptr<Capture> capture;
   std::vector<CUgraphNode> capture_frontier;  ///< What the next captured node depends on.
   std::vector<std::uint64_t>

@@ -43,7 +43,7 @@ Copy::Side locate(const End& end, const CUDA_MEMCPY3D& shape) {
 
   AddressSpace& memory = Machine::get().memory;
   if (Allocation* allocation = memory.find(side.origin)) {
-    require(allocation->holds(side.origin, extent));
+    memory.get(side.origin, extent);
     allocation->touched = true;
     side.host = allocation->is_host();
   } else {
@@ -115,13 +115,14 @@ Fill Fill::make(const CUDA_MEMSET_NODE_PARAMS& shape) {
       Machine::get().memory.get(shape.dst, multiply_add(shape.height - 1, shape.pitch, row));
   require(!allocation.is_read_only());
   allocation.touched = true;
-  return {shape, allocation.is_host()};
+  return {shape, allocation.is_host(),
+          !allocation.is_host() && allocation.kind != MemoryKind::mapping};
 }
 
 void Fill::run() const {
   for (std::size_t y = 0; y < shape.height && shape.width != 0; ++y) {
     const std::uint64_t row = shape.dst + y * shape.pitch;
-    if (shape.value == 0 && !host) {
+    if (shape.value == 0 && may_drop_pages) {
       Arena::zero(row, shape.width * shape.elementSize);
       continue;
     }

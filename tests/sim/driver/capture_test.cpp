@@ -114,14 +114,14 @@ TEST_F(Captures, ForbidCallsThatAllocateOrBlock) {
   EXPECT_EQ(during(global, [&] { return cuEventQuery(unrecorded); }), forbidden);
   EXPECT_EQ(during(global, [&] { return cuEventSynchronize(event); }), forbidden);
   EXPECT_EQ(during(global, [&] { return cuEventElapsedTime(&time, event, event); }), allowed);
-  EXPECT_EQ(during(global, [&] { return cuMemAllocAsync(&more, 4, other); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuMemAllocAsync(&more, 4, other); }), forbidden);
   ASSERT_OK(cuMemAllocAsync(&more, 4, other));
-  EXPECT_EQ(during(global, [&] { return cuMemFreeAsync(more, other); }), allowed);
-  EXPECT_EQ(during(global, [&] { return cuMemPoolTrimTo(pool, 0); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuMemFreeAsync(more, other); }), forbidden);
+  EXPECT_EQ(during(global, [&] { return cuMemPoolTrimTo(pool, 0); }), forbidden);
   EXPECT_EQ(during(global, [&] { return cuMemGetInfo(&bytes, &bytes); }), allowed);
   EXPECT_EQ(during(global, [&] { return cuModuleLoadData(&loaded, kernels_ptx); }), allowed);
   ASSERT_OK(cuModuleLoadData(&loaded, kernels_ptx));
-  EXPECT_EQ(during(global, [&] { return cuModuleUnload(loaded); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuModuleUnload(loaded); }), forbidden);
   EXPECT_EQ(during(global, [&] { return launch("add", other, data, 1); }), allowed);
   EXPECT_EQ(during(global, [&] { return cuMemcpyDtoHAsync(own.data(), data, 4, other); }), allowed);
   EXPECT_EQ(during(global, [&] { return cuMemcpyDtoH(own.data(), data, 4); }), allowed);
@@ -130,6 +130,53 @@ TEST_F(Captures, ForbidCallsThatAllocateOrBlock) {
   EXPECT_EQ(during(relaxed, [&] { return cuStreamQuery(stream); }), forbidden);
   EXPECT_EQ(during(relaxed, [&] { return cuCtxSynchronize(); }), forbidden);
   EXPECT_OK(cuMemFreeHost(pinned));
+}
+
+TEST_F(Captures, RestrictPoolsButNotOtherHandles) {
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
+  const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  CUmemoryPool pool = nullptr;
+  CUmemoryPool spare = nullptr;
+  CUstream other = nullptr;
+  CUevent event = nullptr;
+  CUgraphExec exec = nullptr;
+  CUlibrary library = nullptr;
+  cuuint64_t value = 0;
+  std::vector<int> own(1024);
+  ASSERT_OK(cuMemPoolCreate(&pool, &properties));
+  ASSERT_OK(cuGraphCreate(&graph, 0));
+  ASSERT_OK(cuMemHostRegister(own.data(), 4096, 0));
+  ASSERT_OK(cuLibraryLoadData(&library, kernels_ptx, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  const auto threshold = CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+  EXPECT_EQ(during(global, [&] { return cuMemPoolCreate(&spare, &properties); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuMemPoolGetAttribute(pool, threshold, &value); }),
+            allowed);
+  EXPECT_EQ(during(global, [&] { return cuMemPoolSetAttribute(pool, threshold, &value); }),
+            allowed);
+  EXPECT_EQ(during(global, [&] { return cuMemPoolSetAccess(pool, &access, 1); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuMemPoolDestroy(pool); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuDeviceGetDefaultMemPool(&pool, 0); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuStreamCreate(&other, 1); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuEventCreate(&event, 0); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuEventRecord(event, other); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuGraphInstantiate(&exec, graph, 0); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuGraphLaunch(exec, other); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuGraphExecDestroy(exec); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuGraphDestroy(graph); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuEventDestroy(event); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuStreamDestroy(other); }), allowed);
+  EXPECT_EQ(during(global,
+                   [&] {
+                     return cuFuncSetAttribute(
+                         kernel("add"), CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 65536);
+                   }),
+            allowed);
+  EXPECT_EQ(during(global, [&] { return cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 1024); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuLibraryUnload(library); }), forbidden);
+  EXPECT_EQ(during(global, [&] { return cuMemHostUnregister(own.data()); }), forbidden);
+  EXPECT_OK(cuMemHostUnregister(own.data()));
 }
 
 TEST_F(Captures, RefuseWhatAGraphCannotHold) {
@@ -150,6 +197,10 @@ TEST_F(Captures, RefuseWhatAGraphCannotHold) {
   EXPECT_EQ(during(relaxed, [&] { return cuMemFreeAsync(pooled, stream); }),
             "INVALID_VALUE, SUCCESS");
   EXPECT_EQ(during(relaxed, [&] { return launch("add", stream, data, 0, 0); }),
+            "INVALID_VALUE, STREAM_CAPTURE_INVALIDATED");
+  EXPECT_EQ(during(relaxed, [&] { return cuMemsetD8Async(data, 0, 5, stream); }),
+            "INVALID_VALUE, SUCCESS");
+  EXPECT_EQ(during(relaxed, [&] { return cuMemcpyDtoDAsync(data, pooled, 5, stream); }),
             "INVALID_VALUE, SUCCESS");
   EXPECT_EQ(during(relaxed, [&] { return cuGraphLaunch(exec, stream); }), forbidden);
   EXPECT_EQ(during(relaxed,

@@ -48,12 +48,14 @@ TEST_F(Modules, RefuseWhatTheDeviceCannotRun) {
   EXPECT_FAILS(INVALID_IMAGE, load(""));
   EXPECT_FAILS(UNSUPPORTED_PTX_VERSION, load(".version 99.0\n.target sm_75\n.address_size 64\n"));
   EXPECT_FAILS(INVALID_PTX, load(caller));
-  EXPECT_FAILS(INVALID_PTX, load(heading + R"(.entry k() { .shared .b8 big[65536]; .reg .b32 %r;
-      mov.u32 %r, big; st.volatile.shared.u32 [%r], %r; ret; })"));
   if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 12) {
     EXPECT_FAILS(INVALID_PTX,
                  load(".version 8.7\n.target sm_120\n.address_size 64\n.entry k() { ret; }"));
   }
+  EXPECT_FAILS(
+      INVALID_PTX,
+      load(heading + ".const .b8 big[70000]; .entry k(.param .u64 p) { .reg .b64 %rd<2>; "
+                     "ld.param.u64 %rd0, [p]; mov.u64 %rd1, big; st.u64 [%rd0], %rd1; ret; }"));
   EXPECT_FAILS(INVALID_VALUE, cuModuleLoadData(&loaded, nullptr));
   EXPECT_FAILS(FILE_NOT_FOUND, cuModuleLoad(&loaded, "/no/such/file.ptx"));
   EXPECT_FAILS(INVALID_HANDLE, cuModuleUnload(nullptr));
@@ -67,7 +69,8 @@ TEST_F(Modules, HoldInitializedVariables) {
   EXPECT_EQ(bytes, 12U);
   EXPECT_THAT(read(table, 3), ElementsAre(7, 8, 9));
   EXPECT_FAILS(INVALID_VALUE, cuMemFree(table));
-  EXPECT_FAILS(NOT_FOUND, cuModuleGetGlobal(&table, &bytes, module, "add"));
+  EXPECT_FAILS(INVALID_VALUE, cuModuleGetGlobal(&table, &bytes, module, "add"));
+  EXPECT_FAILS(NOT_FOUND, cuModuleGetGlobal(&table, &bytes, module, "missing"));
   EXPECT_FAILS(NOT_FOUND, cuModuleGetFunction(&function, module, "table"));
 }
 
@@ -116,7 +119,7 @@ TEST_F(Modules, AreLinkedFromPtx) {
 
   ASSERT_OK(cuLinkCreate(0, nullptr, nullptr, &linker));
   EXPECT_OK(add_ptx(linker, caller));
-  EXPECT_FAILS(UNKNOWN, cuLinkComplete(linker, &image, &size));
+  EXPECT_FAILS(INVALID_SOURCE, cuLinkComplete(linker, &image, &size));
   EXPECT_OK(cuLinkDestroy(linker));
   ASSERT_OK(cuLinkCreate(0, nullptr, nullptr, &linker));
   EXPECT_FAILS(INVALID_PTX, add_ptx(linker, heading + "}"));
@@ -177,6 +180,27 @@ TEST_F(Launches, OptInToLargeSharedMemory) {
   EXPECT_OK(cuFuncSetAttribute(kernel("add"), limit, most));
   EXPECT_OK(launch("add", stream, data, 1, 1, 1, static_cast<unsigned>(most)));
   EXPECT_THAT(read(data), ElementsAre(1));
+}
+
+TEST_F(Launches, RefuseTooMuchStaticSharedMemory) {
+  const std::string text = heading + R"(.entry k(.param .u32 i) {
+  .shared .align 4 .b8 big[65536];
+  .reg .b32 %r<2>;
+  ld.param.u32 %r0, [i];
+  mov.u32 %r1, big;
+  add.u32 %r1, %r1, %r0;
+  st.volatile.shared.u32 [%r1], %r0;
+  ret;
+})";
+  CUmodule loaded = nullptr;
+  CUfunction function = nullptr;
+  int offset = 65532;
+  void* arguments[] = {&offset};
+  ASSERT_OK(cuModuleLoadData(&loaded, text.c_str()));
+  ASSERT_OK(cuModuleGetFunction(&function, loaded, "k"));
+  EXPECT_FAILS(INVALID_VALUE,
+               cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr));
+  EXPECT_OK(cuModuleUnload(loaded));
 }
 
 TEST_F(Launches, TakeArgumentsAsOneBuffer) {

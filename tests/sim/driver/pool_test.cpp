@@ -51,9 +51,9 @@ TEST_F(Pools, KeepMemoryUpToTheirThreshold) {
   EXPECT_EQ(get(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) / mebibyte, 224U);
   EXPECT_OK(cuMemFreeAsync(data, stream));
   EXPECT_OK(cuStreamSynchronize(stream));
-  EXPECT_EQ(get(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) / mebibyte, 96U);
-  EXPECT_OK(cuMemPoolTrimTo(pool, 40 * mebibyte));
   EXPECT_EQ(get(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) / mebibyte, 64U);
+  EXPECT_OK(cuMemPoolTrimTo(pool, 20 * mebibyte));
+  EXPECT_EQ(get(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) / mebibyte, 32U);
   EXPECT_FAILS(INVALID_VALUE,
                cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, &threshold));
   EXPECT_OK(cuMemPoolDestroy(pool));
@@ -94,7 +94,7 @@ TEST_F(Pools, RefuseMisuse) {
   CUmemAccessDesc access{{CU_MEM_LOCATION_TYPE_DEVICE, 0}, CU_MEM_ACCESS_FLAGS_PROT_NONE};
   EXPECT_FAILS(INVALID_DEVICE, cuMemPoolSetAccess(pool, &access, 1));
   access = {{CU_MEM_LOCATION_TYPE_DEVICE, 99}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-  EXPECT_FAILS(INVALID_VALUE, cuMemPoolSetAccess(pool, &access, 1));
+  EXPECT_FAILS(INVALID_DEVICE, cuMemPoolSetAccess(pool, &access, 1));
   ASSERT_OK(cuMemAlloc(&data, 4));
   EXPECT_OK(cuMemFreeAsync(data, stream));
 }

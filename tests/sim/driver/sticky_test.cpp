@@ -49,14 +49,14 @@ TEST_F(Faults, AWildAccessFailsEveryLaterUseOfTheContext) {
   EXPECT_OK(cuDevicePrimaryCtxRetain(&seen, 0));
 }
 
-TEST_F(Faults, AResetClearsTheError) {
+TEST_F(Faults, OutlastAReset) {
   if (!in_own_process()) return;
   CUdeviceptr data = 0;
   EXPECT_OK(launch("add", stream, 16, 1));
   EXPECT_FAILS(ILLEGAL_ADDRESS, cuCtxSynchronize());
   EXPECT_OK(cuDevicePrimaryCtxReset(0));
-  EXPECT_OK(cuDevicePrimaryCtxRetain(&context, 0));
-  EXPECT_OK(cuMemAlloc(&data, 4));
+  EXPECT_FAILS(ILLEGAL_ADDRESS, cuDevicePrimaryCtxRetain(&context, 0));
+  EXPECT_FAILS(CONTEXT_IS_DESTROYED, cuMemAlloc(&data, 4));
 }
 
 TEST_F(Faults, ReachOtherContextsOfTheDevice) {
@@ -66,11 +66,10 @@ TEST_F(Faults, ReachOtherContextsOfTheDevice) {
   ASSERT_OK(create_context(&other));
   EXPECT_OK(launch("add", stream, 16, 1));
   EXPECT_FAILS(ILLEGAL_ADDRESS, cuStreamSynchronize(stream));
-  EXPECT_OK(cuMemAlloc(&data, 4));
-  EXPECT_OK(cuMemsetD32(data, 0, 1));
-  EXPECT_OK(cuCtxSynchronize());
+  EXPECT_FAILS(ILLEGAL_ADDRESS, cuMemAlloc(&data, 4));
+  EXPECT_FAILS(ILLEGAL_ADDRESS, cuCtxSynchronize());
   EXPECT_OK(cuCtxDestroy(other));
-  EXPECT_OK(create_context(&other));
+  EXPECT_FAILS(ILLEGAL_ADDRESS, create_context(&other));
 }
 
 TEST_F(Faults, AMisalignedAccessHasItsOwnCode) {

@@ -91,6 +91,11 @@ TEST_F(Streams, KnowTheirProperties) {
   ASSERT_OK(cuStreamCreateWithPriority(&urgent, 0, -100));
   EXPECT_OK(cuStreamGetPriority(urgent, &priority));
   EXPECT_EQ(priority, greatest);
+  CUstreamAttrValue value{};
+  EXPECT_OK(cuStreamGetAttribute(urgent, CU_STREAM_ATTRIBUTE_PRIORITY, &value));
+  EXPECT_EQ(value.priority, greatest);
+  EXPECT_FAILS(INVALID_VALUE,
+               cuStreamGetAttribute(urgent, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value));
   EXPECT_OK(cuStreamDestroy(urgent));
   EXPECT_OK(cuStreamGetId(CU_STREAM_PER_THREAD, &ids[0]));
   std::thread{[&] {
@@ -106,11 +111,17 @@ TEST_F(Streams, HostFunctionsMayNotCallTheDriver) {
     CUcontext current = nullptr;
     int count = 0;
     EXPECT_FAILS(NOT_PERMITTED, cuMemAlloc(&more, 4));
-    EXPECT_FAILS(NOT_PERMITTED, cuStreamQuery(static_cast<CUstream>(data)));
+    const auto& [own, event] = *static_cast<std::pair<CUstream, CUevent>*>(data);
+    CUstreamCaptureStatus status{};
+    EXPECT_FAILS(NOT_READY, cuStreamQuery(own));
+    EXPECT_OK(cuEventQuery(event));
+    EXPECT_FAILS(NOT_PERMITTED, cuStreamIsCapturing(own, &status));
+    EXPECT_FAILS(NOT_PERMITTED, cuEventRecord(event, own));
     EXPECT_FAILS(NOT_PERMITTED, cuCtxGetCurrent(&current));
     EXPECT_FAILS(NOT_PERMITTED, cuDeviceGetCount(&count));
   };
-  EXPECT_OK(cuLaunchHostFunc(stream, misbehave, stream));
+  std::pair handles{stream, new_event()};
+  EXPECT_OK(cuLaunchHostFunc(stream, misbehave, &handles));
   EXPECT_FAILS(INVALID_VALUE, cuLaunchHostFunc(stream, nullptr, nullptr));
   EXPECT_OK(cuStreamSynchronize(stream));
 }

@@ -20,7 +20,7 @@ void cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
 }
 
 void cuCtxCreate_v2(CUcontext* context, unsigned flags, CUdevice device) {
-  store_new(context, [&] { return Context::create(device_at(device), flags, false).handle(); });
+  store_new(context, [&] { return device_at(device).create_context(flags).handle(); });
   this_thread().contexts.push_back(*context);
 }
 

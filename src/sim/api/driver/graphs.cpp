@@ -185,7 +185,7 @@ void cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsi
                         unsigned flags) {
   require(object != nullptr && destroy != nullptr && count != 0 && count <= INT32_MAX &&
           flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
-  UserObject& made = UserObject::create(HostCall{destroy, data});
+  UserObject& made = UserObject::create(HostCall{destroy, data, true});
   made.retain(count);
   *object = made.handle();
 }

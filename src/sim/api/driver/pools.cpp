@@ -1,4 +1,5 @@
 #include "sim/api/driver/common.hpp"
+#include "sim/machine/capture.hpp"
 #include "sim/machine/pool.hpp"
 
 namespace cujit::sim::driver {
@@ -44,7 +45,10 @@ void cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
 
 void cuMemPoolDestroy(CUmemoryPool pool) { Pool::get(pool).destroy(); }
 
-void cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) { Pool::get(pool).trim_to(bytes); }
+void cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) {
+  Capture::check_unsafe_call();
+  Pool::get(pool).trim_to(bytes);
+}
 
 void cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
   Pool::get(pool).get_attribute(attribute, value);

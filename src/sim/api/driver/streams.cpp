@@ -5,6 +5,14 @@
 namespace cujit::sim::driver {
 namespace {
 
+CUstreamAttrID checked_attribute(CUstreamAttrID id) {
+  require(id == CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW ||
+          id == CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY || id == CU_STREAM_ATTRIBUTE_PRIORITY ||
+          id == CU_STREAM_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP ||
+          id == CU_STREAM_ATTRIBUTE_MEM_SYNC_DOMAIN);
+  return id;
+}
+
 void access_value(CUstream handle, const ValueAccess& access) {
   Stream& stream = Stream::resolve(handle);
   Allocation& allocation = Machine::get().memory.get(access.address, access.bytes);
@@ -58,6 +66,24 @@ void cuStreamGetCtx_v2(CUstream stream, CUcontext* context, CUgreenCtx* green_co
 
 void cuStreamGetDevice(CUstream stream, CUdevice* device) {
   deref(device) = Stream::resolve(stream).context->device.ordinal;
+}
+
+void cuStreamGetAttribute(CUstream handle, CUstreamAttrID id, CUstreamAttrValue* value) {
+  Stream& stream = Stream::resolve(handle);
+  deref(value) = stream.hints[checked_attribute(id)];
+  if (id == CU_STREAM_ATTRIBUTE_PRIORITY) value->priority = stream.priority;
+}
+
+void cuStreamSetAttribute(CUstream handle, CUstreamAttrID id, const CUstreamAttrValue* value) {
+  Stream& stream = Stream::resolve(handle);
+  stream.hints[checked_attribute(id)] = deref(value);
+  if (id == CU_STREAM_ATTRIBUTE_PRIORITY)
+    stream.priority = std::clamp(value->priority, Stream::greatest_priority, 0);
+}
+
+void cuStreamCopyAttributes(CUstream to, CUstream from) {
+  Stream::resolve(to).hints = Stream::resolve(from).hints;
+  Stream::resolve(to).priority = Stream::resolve(from).priority;
 }
 
 CUresult cuStreamQuery(CUstream stream) {

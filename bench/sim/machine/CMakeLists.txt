@@ -1,0 +1,2 @@
+cujit_add_program(sim_machine_bench SOURCES machine_bench.cpp
+  LIBRARIES cujit_sim_driver cujit::cuda_headers benchmark::benchmark)

@@ -1,0 +1,116 @@
+#include "sim/machine/config.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <optional>
+
+namespace cujit::sim {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Config with(const char* variable, const char* value) {
+  struct Restore {
+    const char* name;
+    std::optional<std::string> before;
+    ~Restore() { before ? setenv(name, before->c_str(), 1) : unsetenv(name); }
+  } restore{variable, {}};
+  if (const char* before = std::getenv(variable)) restore.before = before;
+  setenv(variable, value, 1);
+  return Config::from_environment();
+}
+
+Profile from_file(const std::string& bytes) {
+  const std::string path = testing::TempDir() + "profile-" + std::to_string(getpid());
+  struct Remove {
+    const std::string& path;
+    ~Remove() { unlink(path.c_str()); }
+  } const remove{path};
+  std::ofstream{path, std::ios::binary} << bytes;
+  return load_profile(path);
+}
+
+auto refused(const char* field, const char* accepted) {
+  return ThrowsMessage<std::invalid_argument>(AllOf(HasSubstr(field), HasSubstr(accepted)));
+}
+
+const std::string start = R"({"version": 1, "name": "Mine", "total_memory": 4096)";
+
+TEST(Config, ReadsSizesInAnyUnit) {
+  EXPECT_EQ(with("CUJIT_SIM_MEMORY", "").profile.total_memory, 16ULL << 30);
+  EXPECT_EQ(with("CUJIT_SIM_MEMORY", "1.5GiB").profile.total_memory, 3ULL << 29);
+  EXPECT_EQ(with("CUJIT_SIM_MEMORY", "2 MB").profile.total_memory, 2'000'000U);
+  EXPECT_EQ(with("CUJIT_SIM_MEMORY", "4096").profile.total_memory, 4096U);
+}
+
+TEST(Config, NamesABadSettingAndWhatItAccepts) {
+  for (const char* bad : {"0", "-1GiB", "GiB", "16 gigs", "nan", "inf", "1e30"}) {
+    EXPECT_THAT([&] { with("CUJIT_SIM_MEMORY", bad); }, refused("--memory", "16GiB")) << bad;
+  }
+  for (const char* bad : {"0", "65", "-1", "two", "2x"}) {
+    EXPECT_THAT([&] { with("CUJIT_SIM_DEVICES", bad); }, refused("--devices", "1 to 64")) << bad;
+  }
+  for (const char* bad : {"cuNothing", "cuMemAlloc:0", "0", "3=NO_SUCH_ERROR", "3=0", "x"}) {
+    EXPECT_THAT([&] { with("CUJIT_SIM_FAIL", bad); }, refused("--fail", "CALL:N")) << bad;
+  }
+}
+
+TEST(Profile, TheH200IsBuiltIn) {
+  const Profile h200 = load_profile("h200");
+  EXPECT_EQ(h200.total_memory, 150109880320U);
+  EXPECT_EQ(h200.attributes[CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT], 132);
+  EXPECT_EQ(h200.attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR], 9);
+}
+
+TEST(Profile, TakesMissingAttributesFromTheDefault) {
+  const Profile profile = from_file(start + R"(, "attributes": {"multiprocessor_count": 3}})");
+  EXPECT_EQ(profile.attributes[CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT], 3);
+  EXPECT_EQ(profile.attributes[CU_DEVICE_ATTRIBUTE_WARP_SIZE], 32);
+}
+
+TEST(Profile, IsTheFirstDeviceOfAnInfoDocument) {
+  EXPECT_EQ(from_file(R"({"version": 1, "devices": [)" + start +
+                      R"(, "uuid": "x", "attributes": {"from_a_later_cuda": 1}}, {}]})")
+                .name,
+            "Mine");
+}
+
+TEST(Profile, IsReadAsWindowsWritesIt) {
+  const std::string text = start + "\r\n}\r\n";
+  std::string little = "\xFF\xFE";
+  std::string big = "\xFE\xFF";
+  for (const char c : text) {
+    little += {c, '\0'};
+    big += {'\0', c};
+  }
+  for (const std::string& bytes : {"\xEF\xBB\xBF" + text, little, big}) {
+    EXPECT_EQ(from_file(bytes).name, "Mine");
+  }
+}
+
+TEST(Profile, NamesABadFieldAndWhatItAccepts) {
+  const auto loading = [](std::string text) {
+    return [text = std::move(text)] { from_file(text); };
+  };
+  EXPECT_THAT([] { load_profile("h201"); }, refused("--profile", "default, h200 or a JSON file"));
+  EXPECT_THAT(loading("{\n,"), refused("--profile", "line 2"));
+  EXPECT_THAT(loading("[]"), refused("profile", "a JSON object"));
+  EXPECT_THAT(loading(R"({"version": 2})"), refused("version is 2", "must be 1"));
+  EXPECT_THAT(loading(R"({"version": 1})"), refused("name is missing", "a string"));
+  EXPECT_THAT(loading(R"({"version": 1, "devices": []})"), refused("devices", "at least one"));
+  EXPECT_THAT(loading(R"({"version": 1, "name": "x", "total_memory": "1GiB"})"),
+              refused("total_memory", "whole number"));
+  EXPECT_THAT(loading(start + R"(, "attributes": {"warp_size": 64}})"),
+              refused("attributes.warp_size", "must be 32"));
+  EXPECT_THAT(loading(start + R"(, "attributes": {"warpsize": 32}})"),
+              refused("attributes.warpsize", "CU_DEVICE_ATTRIBUTE_"));
+}
+
+}  // namespace
+}  // namespace cujit::sim
