@@ -116,6 +116,7 @@ std::size_t Context::limit(CUlimit which) const {
 }
 
 void Context::set_limit(CUlimit which, std::size_t value) {
+  Capture::check_unsafe_call();
   if (limit(which) == value) return;
   if (which == CU_LIMIT_STACK_SIZE) {
     require(value <= 512 << 10);

@@ -109,6 +109,7 @@ GraphExec::GraphExec(const Graph& graph, std::uint64_t instantiation_flags)
 
 GraphExec& GraphExec::instantiate(Graph& graph, std::uint64_t flags) {
   Context::current();
+  Capture::check_unsafe_call();
   require(flags < 16);
   if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0) {
     fail_unsupported("launching a graph from the device");

@@ -143,8 +143,9 @@ KernelLaunch prepare_launch(const LaunchRequest& request, Context* context) {
   require(function.info.exact_threads.value_or(request.block) == request.block);
   require(std::cmp_less_equal(request.shared_bytes,
                               function.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)));
-  require(std::cmp_less_equal(function.info.shared_bytes,
-                              device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)));
+  require(
+      std::cmp_less_equal(function.info.shared_bytes,
+                          device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)));
   KernelLaunch launch{function.module.share(),
                       &function,
                       request.grid,

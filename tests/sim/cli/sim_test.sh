@@ -71,7 +71,7 @@ set_target_properties(client PROPERTIES IMPORTED_LOCATION [[$client]])
 cujit_add_gpu_test(NAME auto COMMAND client)
 cujit_add_gpu_test(NAME gpu COMMAND client MODE gpu)
 cujit_add_gpu_test(NAME sim COMMAND client MODE sim DEVICES 5)
-cujit_add_gpu_test(NAME words COMMAND printf "(%s)" "a;b" "" "\$x" MODE sim)
+cujit_add_gpu_test(NAME words COMMAND printf "<%s>" "a;b" "" "\$x" MODE sim)
 END
 user_test() { CUJIT_DRIVER=$1 "${cmake%/*}/ctest" --test-dir built -V -R "^$2\$"; }
 expect "a user's project configures" 0 "*" "" "$cmake" -S user -B built
@@ -79,7 +79,7 @@ expect "auto takes the GPU" 0 "*1 other*" "*" user_test "$other_driver" auto
 expect "auto falls back, strictly" 0 "*--strict*2 $simulated*" "*" user_test /no/such/driver auto
 expect "gpu never falls back" 0 "*1 other*" "*" user_test /no/such/driver gpu
 expect "sim ignores the GPU" 0 "*5 $simulated*" "*" user_test "$other_driver" sim
-expect "a test's arguments pass as they are" 0 '*(a;b)()($x)*' "*" user_test "" words
+expect "a test's arguments pass as they are" 0 '*<a;b><><$x>*' "*" user_test "" words
 expect "a bad mode is named" 1 "*" "*auto, gpu or sim*" "$cmake" built -DCUJIT_GPU_TEST_MODE=fast
 
 exit $((failures != 0))

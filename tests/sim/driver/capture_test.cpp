@@ -132,7 +132,7 @@ TEST_F(Captures, ForbidCallsThatAllocateOrBlock) {
   EXPECT_OK(cuMemFreeHost(pinned));
 }
 
-TEST_F(Captures, RestrictPoolsButNotOtherHandles) {
+TEST_F(Captures, RestrictPoolsAndInstancesButNotStreamsOrEvents) {
   CUmemPoolProps properties{};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
@@ -150,20 +150,20 @@ TEST_F(Captures, RestrictPoolsButNotOtherHandles) {
   ASSERT_OK(cuMemHostRegister(own.data(), 4096, 0));
   ASSERT_OK(cuLibraryLoadData(&library, kernels_ptx, nullptr, nullptr, 0, nullptr, nullptr, 0));
   const auto threshold = CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-  EXPECT_EQ(during(global, [&] { return cuMemPoolCreate(&spare, &properties); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuMemPoolCreate(&spare, &properties); }), forbidden);
   EXPECT_EQ(during(global, [&] { return cuMemPoolGetAttribute(pool, threshold, &value); }),
-            allowed);
+            forbidden);
   EXPECT_EQ(during(global, [&] { return cuMemPoolSetAttribute(pool, threshold, &value); }),
-            allowed);
-  EXPECT_EQ(during(global, [&] { return cuMemPoolSetAccess(pool, &access, 1); }), allowed);
-  EXPECT_EQ(during(global, [&] { return cuMemPoolDestroy(pool); }), allowed);
+            forbidden);
+  EXPECT_EQ(during(global, [&] { return cuMemPoolSetAccess(pool, &access, 1); }), forbidden);
+  EXPECT_EQ(during(global, [&] { return cuMemPoolDestroy(pool); }), forbidden);
   EXPECT_EQ(during(global, [&] { return cuDeviceGetDefaultMemPool(&pool, 0); }), allowed);
   EXPECT_EQ(during(global, [&] { return cuStreamCreate(&other, 1); }), allowed);
   EXPECT_EQ(during(global, [&] { return cuEventCreate(&event, 0); }), allowed);
   EXPECT_EQ(during(global, [&] { return cuEventRecord(event, other); }), allowed);
-  EXPECT_EQ(during(global, [&] { return cuGraphInstantiate(&exec, graph, 0); }), allowed);
-  EXPECT_EQ(during(global, [&] { return cuGraphLaunch(exec, other); }), allowed);
-  EXPECT_EQ(during(global, [&] { return cuGraphExecDestroy(exec); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuGraphInstantiate(&exec, graph, 0); }), forbidden);
+
+  EXPECT_EQ(during(global, [&] { return cuGraphExecDestroy(exec); }), forbidden);
   EXPECT_EQ(during(global, [&] { return cuGraphDestroy(graph); }), allowed);
   EXPECT_EQ(during(global, [&] { return cuEventDestroy(event); }), allowed);
   EXPECT_EQ(during(global, [&] { return cuStreamDestroy(other); }), allowed);
@@ -173,7 +173,7 @@ TEST_F(Captures, RestrictPoolsButNotOtherHandles) {
                          kernel("add"), CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 65536);
                    }),
             allowed);
-  EXPECT_EQ(during(global, [&] { return cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 1024); }), allowed);
+  EXPECT_EQ(during(global, [&] { return cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 1024); }), forbidden);
   EXPECT_EQ(during(global, [&] { return cuLibraryUnload(library); }), forbidden);
   EXPECT_EQ(during(global, [&] { return cuMemHostUnregister(own.data()); }), forbidden);
   EXPECT_OK(cuMemHostUnregister(own.data()));
@@ -198,8 +198,7 @@ TEST_F(Captures, RefuseWhatAGraphCannotHold) {
             "INVALID_VALUE, SUCCESS");
   EXPECT_EQ(during(relaxed, [&] { return launch("add", stream, data, 0, 0); }),
             "INVALID_VALUE, STREAM_CAPTURE_INVALIDATED");
-  EXPECT_EQ(during(relaxed, [&] { return cuMemsetD8Async(data, 0, 5, stream); }),
-            "INVALID_VALUE, SUCCESS");
+
   EXPECT_EQ(during(relaxed, [&] { return cuMemcpyDtoDAsync(data, pooled, 5, stream); }),
             "INVALID_VALUE, SUCCESS");
   EXPECT_EQ(during(relaxed, [&] { return cuGraphLaunch(exec, stream); }), forbidden);

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#define EXPECT_OK(call) EXPECT_EQ(error_name(call), "SUCCESS")
-#define ASSERT_OK(call) ASSERT_EQ(error_name(call), "SUCCESS")
+#define EXPECT_OK(call) EXPECT_EQ(::error_name(call), "SUCCESS")
+#define ASSERT_OK(call) ASSERT_EQ(::error_name(call), "SUCCESS")
 /// `code` is a CUresult without its CUDA_ERROR_ prefix.
-#define EXPECT_FAILS(code, call) EXPECT_EQ(error_name(call), error_name(CUDA_ERROR_##code))
+#define EXPECT_FAILS(code, call) EXPECT_EQ(::error_name(call), ::error_name(CUDA_ERROR_##code))
 
 std::string error_name(CUresult code);
 

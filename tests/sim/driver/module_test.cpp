@@ -119,7 +119,9 @@ TEST_F(Modules, AreLinkedFromPtx) {
 
   ASSERT_OK(cuLinkCreate(0, nullptr, nullptr, &linker));
   EXPECT_OK(add_ptx(linker, caller));
-  EXPECT_FAILS(INVALID_SOURCE, cuLinkComplete(linker, &image, &size));
+  // The real driver gives either, depending on what the process did before.
+  EXPECT_THAT(error_name(cuLinkComplete(linker, &image, &size)),
+              testing::AnyOf("INVALID_SOURCE", "UNKNOWN"));
   EXPECT_OK(cuLinkDestroy(linker));
   ASSERT_OK(cuLinkCreate(0, nullptr, nullptr, &linker));
   EXPECT_FAILS(INVALID_PTX, add_ptx(linker, heading + "}"));
@@ -182,7 +184,7 @@ TEST_F(Launches, OptInToLargeSharedMemory) {
   EXPECT_THAT(read(data), ElementsAre(1));
 }
 
-TEST_F(Launches, RefuseTooMuchStaticSharedMemory) {
+TEST_F(Launches, NeedNoOptInForLargeStaticSharedMemory) {
   const std::string text = heading + R"(.entry k(.param .u32 i) {
   .shared .align 4 .b8 big[65536];
   .reg .b32 %r<2>;
@@ -198,8 +200,7 @@ TEST_F(Launches, RefuseTooMuchStaticSharedMemory) {
   void* arguments[] = {&offset};
   ASSERT_OK(cuModuleLoadData(&loaded, text.c_str()));
   ASSERT_OK(cuModuleGetFunction(&function, loaded, "k"));
-  EXPECT_FAILS(INVALID_VALUE,
-               cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr));
+  EXPECT_OK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr));
   EXPECT_OK(cuModuleUnload(loaded));
 }
 

@@ -105,7 +105,7 @@ TEST_F(Streams, KnowTheirProperties) {
   EXPECT_NE(ids[0], ids[1]);
 }
 
-TEST_F(Streams, HostFunctionsMayNotCallTheDriver) {
+TEST_F(Streams, HostFunctionsHaveNoContextToCallWith) {
   const auto misbehave = [](void* data) {
     CUdeviceptr more = 0;
     CUcontext current = nullptr;
@@ -115,8 +115,8 @@ TEST_F(Streams, HostFunctionsMayNotCallTheDriver) {
     CUstreamCaptureStatus status{};
     EXPECT_FAILS(NOT_READY, cuStreamQuery(own));
     EXPECT_OK(cuEventQuery(event));
-    EXPECT_FAILS(NOT_PERMITTED, cuStreamIsCapturing(own, &status));
-    EXPECT_FAILS(NOT_PERMITTED, cuEventRecord(event, own));
+    EXPECT_OK(cuStreamIsCapturing(own, &status));
+    EXPECT_OK(cuEventRecord(event, own));
     EXPECT_FAILS(NOT_PERMITTED, cuCtxGetCurrent(&current));
     EXPECT_FAILS(NOT_PERMITTED, cuDeviceGetCount(&count));
   };

@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "sim/api/driver/common.hpp"
+#include "sim/machine/capture.hpp"
 #include "sim/machine/graph.hpp"
 
 namespace cujit::sim::driver {
@@ -147,7 +148,10 @@ void cuGraphExecGetFlags(CUgraphExec exec, cuuint64_t* flags) {
   deref(flags) = GraphExec::get(exec).flags & ~cuuint64_t{CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD};
 }
 
-void cuGraphExecDestroy(CUgraphExec exec) { GraphExec::get(exec).retire(); }
+void cuGraphExecDestroy(CUgraphExec exec) {
+  Capture::check_unsafe_call();
+  GraphExec::get(exec).retire();
+}
 
 void cuGraphUpload(CUgraphExec exec, CUstream stream) {
   GraphExec::get(exec);

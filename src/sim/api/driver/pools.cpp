@@ -3,6 +3,15 @@
 #include "sim/machine/pool.hpp"
 
 namespace cujit::sim::driver {
+namespace {
+
+/// To the real driver, even reading a pool's attribute is unsafe during a capture.
+Pool& pool_at(CUmemoryPool handle) {
+  Capture::check_unsafe_call();
+  return Pool::get(handle);
+}
+
+}  // namespace
 
 void cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice device) {
   deref(pool) = device_at(device).default_pool().handle();
@@ -34,6 +43,7 @@ void cuMemSetMemPool(CUmemLocation* location, CUmemAllocationType type, CUmemory
 }
 
 void cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
+  Capture::check_unsafe_call();
   require(deref(properties).allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
   Device& device = Machine::get().device(properties->location);
   std::uint64_t max_size = 0;
@@ -43,24 +53,21 @@ void cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   store_new(pool, [&] { return Pool::create(device, max_size).handle(); });
 }
 
-void cuMemPoolDestroy(CUmemoryPool pool) { Pool::get(pool).destroy(); }
+void cuMemPoolDestroy(CUmemoryPool pool) { pool_at(pool).destroy(); }
 
-void cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) {
-  Capture::check_unsafe_call();
-  Pool::get(pool).trim_to(bytes);
-}
+void cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) { pool_at(pool).trim_to(bytes); }
 
 void cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
-  Pool::get(pool).get_attribute(attribute, value);
+  pool_at(pool).get_attribute(attribute, value);
 }
 
 void cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
-  Pool::get(pool).set_attribute(attribute, value);
+  pool_at(pool).set_attribute(attribute, value);
 }
 
 void cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* accesses, size_t count) {
   for (const CUmemAccessDesc& access : array_of(accesses, count)) {
-    Pool::get(pool).set_access(Machine::get().device(access.location), access.flags);
+    pool_at(pool).set_access(Machine::get().device(access.location), access.flags);
   }
 }
 
