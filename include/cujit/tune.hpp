@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <cujit/driver_error.hpp>
 #include <cujit/program.hpp>
 #include <cujit/stream.hpp>
 #include <cujit/tune/result.hpp>

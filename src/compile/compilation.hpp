@@ -24,6 +24,11 @@ class Compilation {
   /// Compiles, unless another thread or process gets there first, and fills the cache.
   Binary run(const Execution& execution);
 
+  /// Covers the source, its headers, the options and NVRTC's build. Empty if nothing is cached.
+  std::optional<Digest> content_key() const {
+    return is_cacheable() ? std::optional{keys_[anywhere]} : std::nullopt;
+  }
+
   const Config& config() const { return config_; }
 
  private:

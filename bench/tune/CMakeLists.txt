@@ -1,0 +1,2 @@
+cujit_add_program(tune_bench SOURCES tune_bench.cpp LIBRARIES cujit::cujit)
+target_include_directories(tune_bench PRIVATE "${PROJECT_SOURCE_DIR}/examples")
