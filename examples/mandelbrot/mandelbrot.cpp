@@ -97,7 +97,7 @@ int main(int argc, char** argv) try {
     return 2;
   }
   const int height = width / 3;
-  const View view{-0.7488, 0.11365, 0.0051 / (width * samples), width * samples, height * samples};
+  const View view{-0.7474, 0.11336, 0.0042 / (width * samples), width * samples, height * samples};
 
   const cujit::Device device{0};
   const cujit::Stream stream{device};
