@@ -125,10 +125,14 @@ int main(int argc, char** argv) try {
   fmt::print("in turn  {:8.3f} s\n", in_turn);
   fmt::print("tune     {:8.3f} s   {:.1f}x faster\n", cold, in_turn / cold);
   fmt::print("again    {:8.3f} s   {}\n", again, was_stored ? "from the cache" : "NOT STORED");
-  for (const auto& [label, candidate] : {std::pair{"best", &*best}, {"pick", &pick}, {"worst", &*worst}}) {
-    fmt::print("{:8} {:8.4f} ms  {:.3f}x  {}\n", label, ms(*candidate), ms(*candidate) / ms(*best),
-               candidate->variant.to_string());
-  }
+  const float best_ms = ms(*best);
+  const auto report = [&](const char* label, const Candidate& candidate) {
+    fmt::print("{:8} {:8.4f} ms  {:.3f}x  {}\n", label, ms(candidate), ms(candidate) / best_ms,
+               candidate.variant.to_string());
+  };
+  report("best", *best);
+  report("pick", pick);
+  report("worst", *worst);
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;

@@ -32,6 +32,7 @@ TEST_F(StoredTuning, AnswersARepeatWithoutRunningAnything) {
   stream.launch(second.kernel, second.config, values, n);
   EXPECT_EQ(stream.download(values), counting<float>(n, 1));
 
+  stream.copy(counting<float>(n), values);
   options.retune = true;
   EXPECT_FALSE(run().from_cache);
 }
