@@ -85,8 +85,8 @@ struct Problem {
 
 /// No cache, cujit's or NVRTC's, has seen it.
 cujit::Program unseen_program() {
-  return cujit::Program{fmt::format("__device__ unsigned salt = {}u;{}", std::random_device{}(),
-                                    matmul_source)};
+  return cujit::Program{
+      fmt::format("__device__ unsigned salt = {}u;{}", std::random_device{}(), matmul_source)};
 }
 
 }  // namespace

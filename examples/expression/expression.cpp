@@ -52,7 +52,8 @@ int main(int argc, char** argv) try {
 
   const auto x = ramp(-2, 2), y = ramp(1, -3), z = ramp(0.5, 4);
   const auto out = stream.alloc<double>(n);
-  stream.launch(apply, cujit::cover(n), stream.upload(x), stream.upload(y), stream.upload(z), out, n);
+  stream.launch(apply, cujit::cover(n), stream.upload(x), stream.upload(y), stream.upload(z), out,
+                n);
   const std::vector<double> results = stream.download(out);
 
   fmt::print("At x = {}, y = {}, z = {} it is {:.12g}\n", x[0], y[0], z[0], results[0]);

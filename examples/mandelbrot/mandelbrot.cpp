@@ -69,13 +69,15 @@ double escape_on_host(const View& view, int col, int row) {
 double red_on_host(const View& view, int col, int row) {
   double sum = 0;
   for (int i = 0; i < samples * samples; ++i) {
-    const double count = escape_on_host(view, col * samples + i % samples, row * samples + i / samples);
+    const double count =
+        escape_on_host(view, col * samples + i % samples, row * samples + i / samples);
     if (count > 0) sum += 0.5 + 0.5 * std::cos(2.6 * std::log(count) - 0.6);
   }
   return 255 * sum / (samples * samples);
 }
 
-/// Near the set's edge the orbit is chaotic, so a host that rounds differently changes a few pixels.
+/// Near the set's edge the orbit is chaotic, so a host that rounds differently changes a few
+/// pixels.
 bool matches_host(const View& view, const std::vector<std::uint8_t>& rgb) {
   const int width = view.width / samples;
   int checked = 0, differing = 0;
@@ -92,7 +94,8 @@ int main(int argc, char** argv) try {
   const std::string_view size = argc > 2 ? argv[2] : "840";
   int width = 0;
   const char* end = size.data() + size.size();
-  if (argc > 3 || std::from_chars(size.data(), end, width).ptr != end || width < 3 || width > 8000) {
+  if (argc > 3 || std::from_chars(size.data(), end, width).ptr != end || width < 3 ||
+      width > 8000) {
     fmt::print(stderr, "usage: mandelbrot [FILE.png] [WIDTH, from 3 to 8000]\n");
     return 2;
   }
@@ -102,11 +105,11 @@ int main(int argc, char** argv) try {
   const cujit::Device device{0};
   const cujit::Stream stream{device};
   const cujit::Program program{source, "mandelbrot.cu"};
-  const cujit::Module module{
-      device, program.compile({.arch = device.arch(),
-                               .kernels = {"escape", "paint"},
-                               .defines = {{"LIMIT", limit}, {"SAMPLES", samples}},
-                               .flags = {"--fmad=false"}})};
+  const cujit::Module module{device,
+                             program.compile({.arch = device.arch(),
+                                              .kernels = {"escape", "paint"},
+                                              .defines = {{"LIMIT", limit}, {"SAMPLES", samples}},
+                                              .flags = {"--fmad=false"}})};
 
   const auto pixels = static_cast<std::size_t>(width) * static_cast<std::size_t>(height);
   const auto counts = stream.alloc<float>(pixels * samples * samples);

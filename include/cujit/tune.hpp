@@ -68,9 +68,9 @@ struct TuneOptions {
 ///         .expect = {{y, expected}}});
 ///     stream.launch(best.kernel, best.config, 2.0f, x, y, n);
 ///
-/// A variant that fails to compile or launch, or is wrong, is recorded and skipped. Throws TuneError
-/// if all are, ArgumentError for malformed options, and a DriverError that names the variant if one
-/// faults, since the context is then lost.
+/// A variant that fails to compile or launch, or is wrong, is recorded and skipped. Throws
+/// TuneError if all are, ArgumentError for malformed options, and a DriverError that names the
+/// variant if one faults, since the context is then lost.
 CUJIT_API Tuned tune(const Stream& stream, const Program& program, const TuneOptions& options,
                      SourceLocation at = {});
 

@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "compile/cache/maintenance.hpp"
+#include "tune/store.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -23,16 +24,23 @@ void print_stats() {
   fmt::print("folder:  {}\nstate:   {}\nentries: {}\nsize:    {} of at most {}\n",
              cache.folder.empty() ? "none" : cache.folder, cache.state, cache.entries,
              size_text(cache.bytes), size_text(cache.most_bytes));
+  fmt::print("tunings: {}\n", detail::TuningStore{cache.folder}.count());
 }
 
 void clear() {
   const detail::CacheReport before = detail::inspect_cache();
-  if (const std::uint64_t left = detail::clear_cache(); left != 0) {
+  const detail::TuningStore tunings{before.folder};
+  const std::size_t tunings_before = tunings.count();
+  tunings.clear();
+  if (const std::uint64_t left = detail::clear_cache() + tunings.count(); left != 0) {
     throw Error{fmt::format("cannot remove {} of the {} entries in {}; is it read-only?", left,
-                            before.entries, before.folder)};
+                            before.entries + tunings_before, before.folder)};
   }
   fmt::print("removed {} {} ({})\n", before.entries, before.entries == 1 ? "entry" : "entries",
              size_text(before.bytes));
+  if (tunings_before != 0) {
+    fmt::print("removed {} tuning{}\n", tunings_before, tunings_before == 1 ? "" : "s");
+  }
 }
 
 }  // namespace
@@ -41,7 +49,8 @@ void add_cache(CLI::App& app) {
   CLI::App* cache = app.add_subcommand("cache", "Show or empty the cache of compiled kernels");
   cache->require_subcommand(1);
   cache->add_subcommand("stats", "Show where it is and how much it holds")->callback(print_stats);
-  cache->add_subcommand("clear", "Remove every compiled kernel, and nothing else")->callback(clear);
+  cache->add_subcommand("clear", "Remove every compiled kernel and tuning, and nothing else")
+      ->callback(clear);
 }
 
 }  // namespace cujit::cli

@@ -17,7 +17,8 @@ class BuildQueue {
   };
 
   /// `spread` starts with the first build and takes the rest in a fixed, shuffled order, so that a
-  /// search that is cut short has seen all parts of the space. The arguments must outlive the queue.
+  /// search that is cut short has seen all parts of the space. The arguments must outlive the
+  /// queue.
   BuildQueue(const Program& program, const Space& space, bool spread, SourceLocation at);
   BuildQueue(const BuildQueue&) = delete;
   BuildQueue& operator=(const BuildQueue&) = delete;

@@ -186,7 +186,8 @@ class Search {
   }
 
   void admit(Leader leader) {
-    const auto place = std::ranges::upper_bound(leaders_, leader.fastest_ms, {}, &Leader::fastest_ms);
+    const auto place =
+        std::ranges::upper_bound(leaders_, leader.fastest_ms, {}, &Leader::fastest_ms);
     leaders_.insert(place, std::move(leader));
     while (leaders_.size() > most_leaders ||
            leaders_.back().fastest_ms > leader_ratio * leaders_.front().fastest_ms) {
@@ -203,7 +204,8 @@ class Search {
     };
     std::vector<Runner> runners;
     for (const Leader& leader : leaders_) {
-      if (auto kernel = load(leader.point, leader.binary)) runners.push_back({leader.point, *kernel});
+      if (auto kernel = load(leader.point, leader.binary))
+        runners.push_back({leader.point, *kernel});
     }
 
     const auto end = Clock::now() + time_for_rounds;

@@ -25,7 +25,8 @@ template <class... Values>
 void require(bool holds, SourceLocation at, fmt::format_string<Values...> complaint,
              Values&&... values) {
   if (holds) return;
-  throw ArgumentError{"cannot tune: " + fmt::format(complaint, std::forward<Values>(values)...), at};
+  throw ArgumentError{"cannot tune: " + fmt::format(complaint, std::forward<Values>(values)...),
+                      at};
 }
 
 void check_settings(const TuneOptions& options, SourceLocation at) {
@@ -46,8 +47,8 @@ void check_settings(const TuneOptions& options, SourceLocation at) {
 /// Gives the number of combinations.
 std::size_t check_axes(const Axes& axes, const TuneOptions& options, SourceLocation at) {
   std::size_t combinations = std::max<std::size_t>(options.blocks.size(), 1);
-  require(std::set(options.blocks.begin(), options.blocks.end()).size() == options.blocks.size(), at,
-          ".blocks lists a size twice; a single 16 by 16 block is {{{{16, 16}}}}");
+  require(std::set(options.blocks.begin(), options.blocks.end()).size() == options.blocks.size(),
+          at, ".blocks lists a size twice; a single 16 by 16 block is {{{{16, 16}}}}");
   std::set<std::string_view> names;
   for (const TuneAxis* axis : axes) {
     require(!axis->name.empty(), at, "an axis has no name");
@@ -81,7 +82,8 @@ Variant variant_at(std::size_t index, std::size_t combinations, const Axes& axes
   return {std::move(values), blocks.empty() ? std::nullopt : std::optional{blocks[index]}};
 }
 
-CompileOptions compile_options(const TuneOptions& tuning, const Variant& variant, Arch device_arch) {
+CompileOptions compile_options(const TuneOptions& tuning, const Variant& variant,
+                               Arch device_arch) {
   CompileOptions options = tuning.compile;
   if (!options.arch) {
     options.arch = device_arch;

@@ -15,7 +15,8 @@ struct Space {
     std::size_t build;
   };
 
-  /// One compile, shared by the points `first` to before `end`. Its kernel is the last in `options`.
+  /// One compile, shared by the points `first` to before `end`. Its kernel is the last in
+  /// `options`.
   struct Build {
     CompileOptions options;
     std::size_t first;

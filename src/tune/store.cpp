@@ -37,7 +37,8 @@ std::vector<File> files_in(const std::string& root) {
   std::vector<File> files;
   if (root.empty()) return files;
   for (const std::string& name : platform::list_folder(root)) {
-    if (!name.ends_with(suffix) && name.find(platform::unfinished_mark) == std::string::npos) continue;
+    if (!name.ends_with(suffix) && name.find(platform::unfinished_mark) == std::string::npos)
+      continue;
     std::string path = platform::join_path(root, name);
     if (const auto status = platform::file_status(path); status && !status->is_folder) {
       files.push_back(

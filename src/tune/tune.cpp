@@ -86,7 +86,8 @@ Tuned tune(const Stream& stream, const Program& program, const TuneOptions& opti
   const TuningRecord record = record_of(found);
   if (!found.winner) throw_none_works(options.kernel, trials_of(record, space), at);
   // A header may have been edited during the search.
-  if (key && found.is_repeatable && key == detail::tuning_key(device, program, options, space, at)) {
+  if (key && found.is_repeatable &&
+      key == detail::tuning_key(device, program, options, space, at)) {
     store.store(*key, record);
   }
   return result(record, *found.winner, false);

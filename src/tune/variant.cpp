@@ -10,7 +10,8 @@ const TuneValue& Variant::find(std::string_view name, SourceLocation at) const {
   for (const auto& [axis, value] : values_) {
     if (axis == name) return value;
   }
-  throw ArgumentError{fmt::format("the variant {} has no axis named \"{}\"", to_string(), name), at};
+  throw ArgumentError{fmt::format("the variant {} has no axis named \"{}\"", to_string(), name),
+                      at};
 }
 
 std::int64_t Variant::number(std::string_view name, SourceLocation at) const {

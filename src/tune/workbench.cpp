@@ -96,10 +96,11 @@ std::optional<std::string> Workbench::mismatch(const Reference& reference) {
 std::optional<std::string> Workbench::judge(const Variant& variant) {
   for (std::size_t i = 0; i < references_.size(); ++i) {
     if (const auto why = mismatch(references_[i])) {
-      return fmt::format(".expect[{}]: {}{}", i, *why,
-                         references_[i].was_met_before
-                             ? " (it held the expected values before any run, so it was overwritten)"
-                             : "");
+      return fmt::format(
+          ".expect[{}]: {}{}", i, *why,
+          references_[i].was_met_before
+              ? " (it held the expected values before any run, so it was overwritten)"
+              : "");
     }
   }
   if (options_.check && !options_.check(variant)) return ".check refused it";

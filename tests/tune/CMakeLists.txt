@@ -5,3 +5,8 @@ cujit_add_test_program(tune_test
 set_target_properties(tune_test PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(tune_test PRIVATE STORED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 cujit_add_gpu_test(NAME tune COMMAND tune_test)
+
+if(TARGET cujit::cli)
+  add_test(NAME tune.cache_clear COMMAND "${CMAKE_COMMAND}" -DCUJIT=$<TARGET_FILE:cujit::cli>
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/cache_clear_test.cmake")
+endif()

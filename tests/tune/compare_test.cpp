@@ -9,8 +9,9 @@ namespace {
 
 template <class T>
 std::string mismatch(std::vector<T> actual, std::vector<T> expected, Tolerance tolerance = {}) {
-  return detail::first_mismatch(std::as_bytes(std::span{actual}), std::as_bytes(std::span{expected}),
-                                detail::type_info<T>(), tolerance)
+  return detail::first_mismatch(std::as_bytes(std::span{actual}),
+                                std::as_bytes(std::span{expected}), detail::type_info<T>(),
+                                tolerance)
       .value_or("none");
 }
 

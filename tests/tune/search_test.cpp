@@ -54,9 +54,10 @@ TEST_F(Tune, StartsEveryRunFromTheSameMemory) {
              .config = [](auto&) { return LaunchConfig{}; },
              .args = {both.subspan(0, 1), Hidden{both.data() + 1}},
              .restore = {both.subspan(1)},
-             .prepare = [&](auto&, const Kernel& kernel) {
-               stream.fill(kernel.module().global<int>("first"), 5);
-             }};
+             .prepare =
+                 [&](auto&, const Kernel& kernel) {
+                   stream.fill(kernel.module().global<int>("first"), 5);
+                 }};
   EXPECT_THAT(run().trials, Each(Field(&Trial::runs, testing::Ge(1))));
   EXPECT_THAT(stream.download(both), ElementsAre(5, 5));
 

@@ -34,7 +34,8 @@ struct CUJIT_API Tuned {
   float ms;
   /// What `kernel` was compiled with.
   CompileOptions options;
-  /// Every variant: the winner, the others that were timed again, then the rest by outcome and time.
+  /// Every variant: the winner, the others that were timed again, then the rest by outcome and
+  /// time.
   std::vector<Trial> trials;
   /// Whether a stored result was found, so that nothing ran.
   bool from_cache;
