@@ -7,7 +7,7 @@ if(CUJIT_BUILD_TESTS)
   cujit_add_gpu_test(NAME example.expression.precedence
     COMMAND expression "-x^2 + 2^3^2 / 4 / z - y - 1e1")
   set_tests_properties(example.expression.precedence PROPERTIES
-    PASS_REGULAR_EXPRESSION "z = 0.5 it is 241\\n.* match")
+    PASS_REGULAR_EXPRESSION "z = 0.5 it is 241\n.* match")
 
   add_test(NAME example.expression.error COMMAND expression "x + y; trap()")
   set_tests_properties(example.expression.error PROPERTIES
