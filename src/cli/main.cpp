@@ -10,6 +10,8 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", "cujit " CUJIT_VERSION);
   app.require_subcommand(1);
 #ifdef CUJIT_SIM_FOLDER
+  cujit::cli::add_compile(app);
+  cujit::cli::add_embed(app);
   cujit::cli::add_sim(app, argc, argv);
 #endif
   cujit::cli::add_cache(app);

@@ -39,7 +39,8 @@ class Global final : public Allocation {
 
 /// Empty if the image has no PTX and the driver is too old to list its kernels.
 std::optional<std::span<const KernelInfo>> kernels_in(ModuleState& module, SourceLocation at) {
-  if (module.binary && !module.binary->kernels().empty()) return module.binary->kernels();
+  // A Binary that was linked from a bare CUBIN knows only some of its kernels.
+  if (module.binary && module.knows_signatures) return module.binary->kernels();
   if (module.described) return *module.described;
 
   unsigned count = 0;

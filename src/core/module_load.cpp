@@ -1,13 +1,13 @@
 // From images to loaded modules.
 
 #include <array>
-#include <cstring>
 
 #include <fmt/core.h>
 
 #include <cujit/error.hpp>
 
 #include "compile/binary_data.hpp"
+#include "compile/elf.hpp"
 #include "compile/signature.hpp"
 #include "compile/text.hpp"
 #include "core/context_state.hpp"
@@ -104,26 +104,6 @@ std::shared_ptr<ModuleState> link_and_load(const Context& context,
   return state;
 }
 
-template <class Integer>
-std::uint64_t field(std::string_view image, std::size_t offset) {
-  Integer value = 0;
-  std::memcpy(&value, image.data() + offset, sizeof value);
-  return value;
-}
-
-/// The driver is not told an image's size, so it would read past the end of a cut one. The header
-/// tables of a 64-bit ELF file come last in a CUBIN.
-bool is_cut_short(std::string_view elf) {
-  if (elf.size() < 64) return true;
-  const auto table_is_cut = [&](std::size_t start_at, std::size_t entry_size_at) {
-    const std::uint64_t start = field<std::uint64_t>(elf, start_at);
-    const std::uint64_t size =
-        field<std::uint16_t>(elf, entry_size_at) * field<std::uint16_t>(elf, entry_size_at + 2);
-    return start > elf.size() || size > elf.size() - start;
-  };
-  return table_is_cut(0x20, 0x36) || table_is_cut(0x28, 0x3A);
-}
-
 /// Text has no NUL but at its end, unless a BOM says that its characters are wide.
 bool is_text(std::string_view image) {
   return image.find('\0') == std::string_view::npos || image.starts_with("\xFF\xFE") ||
@@ -146,14 +126,21 @@ std::shared_ptr<ModuleState> load_binary(const Context& context, const Binary& b
   const CallScope scope{context.state(), at};
   std::shared_ptr<ModuleState> state;
   if (!binary.cubin().empty() && !(wants_jit && has_ptx)) {
-    state = load(context, binary.cubin().data(), options, has_ptx, at);
+    state = load(context, binary.cubin().data(), options, true, at);
+  }
+  if (state == nullptr && !has_ptx) {
+    throw_driver_error(CUDA_ERROR_NO_BINARY_FOR_GPU, "cuModuleLoadDataEx",
+                       fmt::format("The device cannot run this Binary's CUBIN for {}, and it has "
+                                   "no PTX.\n{}",
+                                   binary.arch().to_string(), binary.log()),
+                       at);
   }
   if (state == nullptr) {
     state = binary.ptx().empty() ? link_and_load(context, binary.ptx_inputs(), options, at)
                                  : load(context, binary.ptx().data(), options, false, at);
   }
   state->binary = binary;
-  state->knows_signatures = !binary.ptx().empty();
+  state->knows_signatures = has_ptx;
   return state;
 }
 
@@ -166,13 +153,12 @@ std::shared_ptr<ModuleState> load_image(const Context& context, std::string_view
   }
   const std::string_view unterminated = image.substr(0, image.find_last_not_of('\0') + 1);
   if (unterminated.empty()) throw ArgumentError{fmt::format("{} is empty", name), at};
-  const bool is_elf = image.starts_with("\177ELF");
-  if (is_elf && is_cut_short(image)) {
+  if (is_elf(image) && is_cut_short(image)) {
     throw ArgumentError{fmt::format("{} is a CUBIN that has been cut short", name), at};
   }
 
   const CallScope scope{context.state(), at};
-  if (is_elf || !is_text(unterminated)) {
+  if (is_elf(image) || !is_text(unterminated)) {
     const std::string aligned{image};
     return load(context, aligned.data(), options, false, at);
   }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "compile/pch/store.hpp"
+#include "link/link_helper.hpp"
 #include "platform/channel.hpp"
 #include "platform/process.hpp"
 
@@ -39,6 +40,8 @@ void serve(const platform::Channel& library) {
 
 int main(int argc, char** argv) {
   if (argc != 3) return EXIT_FAILURE;
-  serve(platform::Channel::to_starter(argv, platform::UnnamedFile::remove_unfinished));
+  const bool links = argv[0] == std::string_view{detail::link_helper_name};
+  (links ? detail::serve_link
+         : serve)(platform::Channel::to_starter(argv, platform::UnnamedFile::remove_unfinished));
   std::_Exit(EXIT_SUCCESS);
 }

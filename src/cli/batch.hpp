@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <cujit/compile_all.hpp>
+
+namespace cujit::cli {
+
+/// Compiles the requests side by side. Prints every warning and error on stderr, and the progress
+/// if that is a terminal. Empty if any failed.
+std::optional<std::vector<Binary>> compile_batch(const std::vector<CompileRequest>& requests);
+
+}  // namespace cujit::cli

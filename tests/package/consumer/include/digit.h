@@ -1,0 +1,1 @@
+#define HUNDREDS 300

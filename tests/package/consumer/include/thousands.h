@@ -1,0 +1,1 @@
+#define THOUSANDS 4000

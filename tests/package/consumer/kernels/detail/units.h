@@ -1,0 +1,3 @@
+#include "../digit.h"
+
+#define UNITS 1

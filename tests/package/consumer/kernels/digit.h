@@ -1,0 +1,5 @@
+#pragma once
+
+#include "detail/units.h"
+
+#define TENS 20
