@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include <fmt/core.h>
@@ -91,7 +91,7 @@ bool matches_host(const View& view, const std::vector<std::uint8_t>& rgb) {
 
 int main(int argc, char** argv) try {
   const char* path = argc > 1 ? argv[1] : "mandelbrot.png";
-  const std::string_view size = argc > 2 ? argv[2] : "840";
+  const std::string size = argc > 2 ? argv[2] : "840";
   int width = 0;
   const char* end = size.data() + size.size();
   if (argc > 3 || std::from_chars(size.data(), end, width).ptr != end || width < 3 ||

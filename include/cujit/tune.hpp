@@ -61,9 +61,9 @@ struct TuneOptions {
 ///
 ///     auto best = cujit::tune(stream, program, {
 ///         .kernel = "saxpy",
-///         .defines = {{"UNROLL", {1, 2, 4}}},
+///         .defines = {{"USE_LDG", {0, 1}}},
 ///         .blocks = {128, 256, 512},
-///         .config = [&](auto& v) { return cujit::cover(n / v["UNROLL"], v.block()); },
+///         .config = [&](auto& v) { return cujit::cover(n, v.block()); },
 ///         .args = {2.0f, x, y, n},
 ///         .expect = {{y, expected}}});
 ///     stream.launch(best.kernel, best.config, 2.0f, x, y, n);

@@ -79,6 +79,21 @@ TEST_F(Tune, DoesNotPassAnIdleVariantWhenTheOutputAlreadyHoldsTheAnswer) {
   EXPECT_EQ(best.trials[1].outcome, Outcome::wrong);
 }
 
+TEST_F(Tune, SavesToTheHostWhenTheDeviceIsFull) {
+  if (!device.is_simulated()) GTEST_SKIP() << "would take a real GPU's memory from others";
+  constexpr std::size_t count = 10 << 20;
+  const DevicePtr<float> large{device, count};
+  stream.fill(large, 2.0f);
+  stream.synchronize();
+  const DevicePtr<std::byte> rest{device, device.free_memory() - (4 << 20)};
+  ASSERT_THROW(stream.alloc<float>(count), OutOfMemory);
+  options.args = {large, n};
+  options.expect = {{large.subspan(0, 1), std::array{3.0f}}};
+  options.repeats = 1;
+  run();
+  EXPECT_EQ(stream.download(large.subspan(0, n)), std::vector(n, 2.0f));
+}
+
 TEST_F(Tune, AsksTheCheckAfterOneRun) {
   options.defines = {{"MODE", {"WRONG", "GOOD"}}};
   options.expect.clear();
