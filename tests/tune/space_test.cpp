@@ -16,6 +16,7 @@ TEST(Space, HoldsEveryCombinationThatIsAccepted) {
   const auto space = space_of({.defines = {{"A", std::vector{1, 2, 3}}},
                                .blocks = {32, {8, 4}, {2, 1, 2}},
                                .where = [](auto& v) { return v["A"] != 2 && v.block().x != 32; }});
+  names.reserve(space.points.size());
   for (const auto& point : space.points) names.push_back(point.variant.to_string());
   EXPECT_THAT(names,
               ElementsAre("A=1 block=8x4", "A=1 block=2x1x2", "A=3 block=8x4", "A=3 block=2x1x2"));
