@@ -149,6 +149,32 @@ void two_threads(benchmark::State& state) {
   state.counters["speedup"] = best.baseline / best.subject;
 }
 
+/// On `state.range(0)` threads.
+void spin_lock(benchmark::State& state) {
+  constexpr int acquisitions = 16 * 128 * 20;
+  Simulation simulation{ptx(), static_cast<unsigned>(state.range(0))};
+  const auto words = simulation.device.allocate<int>(2);
+  for ([[maybe_unused]] const auto round : state) {
+    words[1] = 0;
+    simulation.run("contend", {.grid = {16}, .block = {128}}, words.data(), &words[1], 20);
+    if (words[1] != acquisitions) state.SkipWithError("the lock did not exclude");
+  }
+  state.SetItemsProcessed(state.iterations() * acquisitions);
+}
+
+/// A cooperative grid that fills the default device.
+void grid_barrier(benchmark::State& state) {
+  constexpr int barriers = 20;
+  Simulation simulation{ptx(), static_cast<unsigned>(state.range(0))};
+  const auto arrived = simulation.device.allocate<unsigned>(1);
+  for ([[maybe_unused]] const auto round : state) {
+    arrived[0] = 0;
+    simulation.run("meet", {.grid = {864}, .block = {256}, .cooperative = true}, arrived.data(),
+                   barriers);
+  }
+  state.SetItemsProcessed(state.iterations() * barriers);
+}
+
 void load_and_first_launch(benchmark::State& state) {
   const std::string& text = ptx();
   for ([[maybe_unused]] const auto round : state) {
@@ -167,6 +193,8 @@ BENCHMARK(tiled_matmul)->Apply(in_turns);
 BENCHMARK(divergent_loop)->Apply(in_turns);
 BENCHMARK(two_threads<Saxpy>)->Apply(in_turns);
 BENCHMARK(two_threads<Matmul>)->Apply(in_turns);
+BENCHMARK(spin_lock)->DenseRange(1, 2)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(grid_barrier)->DenseRange(1, 2)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(load_and_first_launch)->Unit(benchmark::kMicrosecond);
 
 }  // namespace

@@ -28,3 +28,26 @@ extern "C" __global__ void collatz(unsigned* steps) {
   for (unsigned long long n = i + 1; n != 1; ++count) n = n % 2 ? 3 * n + 1 : n / 2;
   steps[i] = count;
 }
+
+/// Every thread of the grid takes one lock, `rounds` times.
+extern "C" __global__ void contend(int* lock, volatile int* count, int rounds) {
+  for (int round = 0; round < rounds; ++round) {
+    while (atomicCAS(lock, 0, 1) != 0) {
+    }
+    *count = *count + 1;
+    __threadfence();
+    atomicExch(lock, 0);
+  }
+}
+
+/// A barrier across the grid, as cooperative groups build theirs.
+extern "C" __global__ void meet(unsigned* arrived, int rounds) {
+  for (int round = 1; round <= rounds; ++round) {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      atomicAdd(arrived, 1);
+      while (*static_cast<volatile unsigned*>(arrived) < round * gridDim.x) {
+      }
+    }
+  }
+}

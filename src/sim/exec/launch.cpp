@@ -16,10 +16,12 @@ namespace {
 
 /// Rounds in which all of a worker's blocks spin, before it decides that they wait for a block
 /// that has not started. With other workers about, it first lets them do their part.
-constexpr unsigned patience_alone = 2;
+constexpr unsigned patience_alone = 16;
 constexpr unsigned patience_in_company = 256;
 /// The same for blocks that look busy, since not every wait can be recognised.
 constexpr unsigned patience_when_busy = 4096;
+/// A worker that waits gives up its core now and then, since it may be keeping another from it.
+constexpr unsigned idle_turns_per_nap = 2048;
 
 /// The host's rounding and flushing modes are the caller's business, and not the kernel's.
 class DefaultFloatingPoint {
@@ -51,7 +53,9 @@ class Worker {
   Worker(Grid& grid, unsigned workers)
       : grid_{grid}, launch_{grid.launch()}, workers_{workers}, blocks_{launch_.grid.volume()} {
     constexpr std::uint64_t warps_per_sm = 64;
-    constexpr std::uint64_t blocks_per_sm = 32;
+    constexpr std::uint64_t shared_bytes_per_sm = 228 << 10;
+    const auto blocks_per_sm =
+        std::clamp<std::uint64_t>(shared_bytes_per_sm / grid.shared_end, 1, 32);
     const std::uint64_t warps = align_up(launch_.block.volume(), warp_size) / warp_size;
     most_resident_ = launch_.cooperative
                          ? blocks_
@@ -121,10 +125,10 @@ class Worker {
     if (idle_rounds_ % (workers_ == 1 ? patience_alone : patience_in_company) == 0) {
       admit_more(resident_.size());
     }
-    if (idle_rounds_ > 16 * patience_in_company) {
+    idle_turns_ += resident_.size();
+    if (idle_turns_ >= idle_turns_per_nap) {
+      idle_turns_ = 0;
       std::this_thread::sleep_for(std::chrono::microseconds{20});
-    } else if (idle_rounds_ % 32 == 0) {
-      std::this_thread::yield();
     }
   }
 
@@ -138,6 +142,7 @@ class Worker {
   std::uint64_t end_ = 0;
   std::uint64_t rounds_ = 0;  // Since a block finished.
   std::uint64_t idle_rounds_ = 0;
+  std::uint64_t idle_turns_ = 0;
   std::uint64_t thread_instructions_ = 0;
   RangeCache ranges_{};
   std::vector<std::unique_ptr<Block>> resident_;

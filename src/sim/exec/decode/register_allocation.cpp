@@ -78,7 +78,8 @@ std::uint64_t allocate_registers(Draft& draft) {
   for (std::uint32_t i = 0; i < intervals.size(); ++i) {
     if (intervals[i].first != never) by_start.push_back(i);
   }
-  std::ranges::stable_sort(by_start, {}, [&](std::uint32_t i) { return intervals[i].first; });
+  std::ranges::sort(by_start, {},
+                    [&](std::uint32_t i) { return std::pair{intervals[i].first, i}; });
 
   // By class: each row, with the step after which it is free.
   using Tenancy = std::pair<std::size_t, std::uint32_t>;

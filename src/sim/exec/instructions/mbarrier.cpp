@@ -67,7 +67,7 @@ void operate(Lanes& lanes, const Instruction& instruction) {
   const Source<Argument> arguments{lanes, instruction.operands[2]};
   write_active(lanes, instruction.operands[1], [&](unsigned lane) {
     const uint64_t result = Act(*reinterpret_cast<State*>(pointers[lane]), arguments[lane]);
-    if (std::is_same_v<Result, bool> && result == 0) warp.note_spin();
+    if (std::is_same_v<Result, bool>) result == 0 ? warp.note_spin() : warp.note_progress();
     return static_cast<Result>(result);
   });
 }

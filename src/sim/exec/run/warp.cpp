@@ -52,14 +52,15 @@ void Warp::start() {
   path_count_ = 1;
   budget_ = rounds_per_turn;
   wake_time_ = 0;
-  is_blocked_ = is_spinning_ = false;
-  if (has_polled_) polls_ = {};
-  has_polled_ = false;
+  is_blocked_ = is_spinning_ = has_polled_ = false;
+  if (polls_in_use_) polls_ = {};
+  polls_in_use_ = false;
 }
 
 Pause Warp::run(std::uint64_t& count) {
   if (wake_time_ != 0 && grid.now() < wake_time_) return Pause::spinning;
   wake_time_ = 0;
+  has_progressed_ = false;
   if (observer != nullptr) grid.observed = this;
 
   while (select()) {
@@ -82,7 +83,7 @@ Pause Warp::run(std::uint64_t& count) {
       return wake_time_ != 0 ? Pause::spinning : Pause::busy;
     }
   }
-  if (wake_yielded()) return Pause::spinning;
+  if (wake_yielded()) return has_progressed_ ? Pause::busy : Pause::spinning;
   is_blocked_ = true;
   return Pause::blocked;
 }
@@ -149,7 +150,6 @@ Wait Warp::spend_budget() {
   budget_ = rounds_per_turn;
   const bool yields = is_spinning_ || has_polled_ || ++turns_ % turns_per_yield == 0;
   is_spinning_ = false;
-  if (has_polled_) polls_ = {};
   has_polled_ = false;
   turn_is_over_ |= !yields;
   return yields ? Wait::turn : Wait::none;
@@ -226,11 +226,15 @@ const Instruction& Warp::visit(const Path& path) {
 }
 
 void Warp::note_poll(const Instruction& instruction, std::uint64_t address, std::uint64_t value) {
-  has_polled_ = true;
+  has_polled_ = polls_in_use_ = true;
   Poll& poll = polls_[instruction.location % polls_.size()];
-  const std::uint64_t fingerprint = address ^ std::rotl(value, 48);
-  poll = {fingerprint, fingerprint == poll.fingerprint ? poll.repeats + 1 : 0};
-  if (poll.repeats >= repeats_of_a_spin) note_spin();
+  if (address != poll.address || value != poll.value) {
+    if (address == poll.address) note_progress();
+    poll = {address, value, 0};
+  } else if (++poll.repeats == repeats_of_a_spin) {
+    poll.repeats = 0;
+    note_spin();
+  }
 }
 
 void Warp::sleep(std::uint64_t nanoseconds) {

@@ -91,6 +91,8 @@ class Warp : public Lanes {
     is_spinning_ = true;
     budget_ = 0;
   }
+  /// Records that a wait has ended, so that the warp is not taken for idle.
+  void note_progress() { has_progressed_ = true; }
   void sleep(std::uint64_t nanoseconds);
 
   // For the block, and for warp operations that complete.
@@ -120,7 +122,8 @@ class Warp : public Lanes {
 
  private:
   struct Poll {
-    std::uint64_t fingerprint = 0;
+    std::uint64_t address = 0;
+    std::uint64_t value = 0;
     unsigned repeats = 0;
   };
 
@@ -141,6 +144,8 @@ class Warp : public Lanes {
   bool is_unsettled_ = false;
   bool is_spinning_ = false;
   bool has_polled_ = false;
+  bool has_progressed_ = false;
+  bool polls_in_use_ = false;
   bool turn_is_over_ = false;
   unsigned turns_ = 0;
   std::uint64_t wake_time_ = 0;
