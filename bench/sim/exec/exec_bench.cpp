@@ -68,7 +68,7 @@ std::span<float> filled(Simulation& simulation, std::size_t count) {
 }
 
 struct Saxpy {
-  static constexpr int n = 16 << 20;
+  static constexpr int n = 16 * 1024 * 1024;
 
   explicit Saxpy(unsigned threads) : simulation{ptx(), threads} {}
   LaunchResult run() {
@@ -122,7 +122,7 @@ void tiled_matmul(benchmark::State& state) {
 }
 
 void divergent_loop(benchmark::State& state) {
-  constexpr unsigned n = 1 << 17;
+  constexpr unsigned n = 128 * 1024;
   Simulation simulation{ptx()};
   const auto steps = simulation.device.allocate<unsigned>(n);
   const auto expected = simulation.device.allocate<unsigned>(n);

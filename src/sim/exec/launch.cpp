@@ -53,7 +53,7 @@ class Worker {
   Worker(Grid& grid, unsigned workers)
       : grid_{grid}, launch_{grid.launch()}, workers_{workers}, blocks_{launch_.grid.volume()} {
     constexpr std::uint64_t warps_per_sm = 64;
-    constexpr std::uint64_t shared_bytes_per_sm = 228 << 10;
+    constexpr std::uint64_t shared_bytes_per_sm = 228 * 1024;
     const auto blocks_per_sm =
         std::clamp<std::uint64_t>(shared_bytes_per_sm / grid.shared_end, 1, 32);
     const std::uint64_t warps = align_up(launch_.block.volume(), warp_size) / warp_size;

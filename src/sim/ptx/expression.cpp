@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cctype>
 #include <charconv>
 #include <utility>
 
@@ -30,12 +31,13 @@ template <class T, class... Base>
 std::optional<T> read_all(std::string_view text, Base... base) {
   T value{};
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
+  const auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), value, base...);
   return error == std::errc{} && stop == end ? std::optional{value} : std::nullopt;
 }
 
 std::optional<Number> read_literal(std::string_view text) {
-  const int prefix = text.size() > 2 && text[0] == '0' ? text[1] | ' ' : 0;
+  const int prefix = text.size() > 2 && text[0] == '0' ? std::tolower(text[1]) : 0;
   if (prefix == 'f' || prefix == 'd') {
     const auto bits = read_all<std::uint64_t>(text.substr(2), 16);
     if (!bits || text.size() != (prefix == 'f' ? 10 : 18)) return std::nullopt;
@@ -108,8 +110,8 @@ Number combine(const Lexer& lexer, std::string_view op, Number left, Number righ
   if (op == "*") return {kind, a * b};
   if (op == "<<") return {left.kind, a << (b & 63U)};
   if (op == ">>") {
-    return {left.kind, left.kind == Kind::u64 ? a >> (b & 63U)
-                                              : static_cast<std::uint64_t>(signed_a >> (b & 63U))};
+    const bool is_negative = left.kind == Kind::s64 && signed_a < 0;
+    return {left.kind, is_negative ? ~(~a >> (b & 63U)) : a >> (b & 63U)};
   }
   if (b == 0) lexer.fail("a constant is divided by zero");
   if (op == "%") return {kind, a % b};

@@ -11,6 +11,7 @@ namespace {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_exponent(char c) { return c == 'e' || c == 'E'; }
 constexpr bool is_name(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$'; }
 
 }  // namespace
@@ -83,9 +84,9 @@ void Lexer::scan() {
   std::size_t length = 1;
   if (is_digit(c) || (c == '.' && is_digit(ahead(1)))) {
     next_.kind = Token::Kind::number;
-    const bool decimal = c != '0' || !is_letter(ahead(1)) || (ahead(1) | ' ') == 'e';
+    const bool decimal = c != '0' || !is_letter(ahead(1)) || is_exponent(ahead(1));
     const auto is_exponent_sign = [&](std::size_t i) {
-      return decimal && (ahead(i) == '+' || ahead(i) == '-') && (ahead(i - 1) | ' ') == 'e';
+      return decimal && (ahead(i) == '+' || ahead(i) == '-') && is_exponent(ahead(i - 1));
     };
     while (is_name(ahead(length)) || ahead(length) == '.' || is_exponent_sign(length)) ++length;
   } else if (is_name(c) || (c == '%' && is_name(ahead(1)))) {

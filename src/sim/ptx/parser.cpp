@@ -19,14 +19,15 @@ using Kind = Token::Kind;
 std::string unescape(std::string_view text) {
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '\\' || ++i == text.size()) {
-      if (i < text.size()) plain += text[i];
+    if (text[i] != '\\' || i + 1 == text.size()) {
+      plain += text[i];
       continue;
     }
-    const std::string_view digits = text.substr(i, 3);
+    const std::string_view digits = text.substr(++i, 3);
     unsigned char byte = 0;
     const char* const end = digits.data() + digits.size();
-    const bool is_octal = std::from_chars(digits.data(), end, byte, 8).ptr == end;
+    const bool is_octal =
+        std::from_chars(digits.data(), digits.data() + digits.size(), byte, 8).ptr == end;
     plain += is_octal ? static_cast<char>(byte) : text[i];
     if (is_octal) i += digits.size() - 1;
   }
@@ -58,7 +59,8 @@ class Parser {
     const char* const end = token.text.data() + token.text.size();
     std::uint16_t major = 0;
     std::uint16_t minor = 0;
-    const char* const dot = std::from_chars(token.text.data(), end, major).ptr;
+    const char* const dot =
+        std::from_chars(token.text.data(), token.text.data() + token.text.size(), major).ptr;
     if (major == 0 || end - dot < 2 || *dot != '.' ||
         std::from_chars(dot + 1, end, minor).ptr != end) {
       lexer_.fail_expecting("a version such as 8.0");
@@ -254,12 +256,9 @@ class Parser {
     }
     if (lexer_.peek().kind == Kind::directive) {
       // Blanks may stand between modifiers: the mnemonic then spans them.
-      const char* end = nullptr;
-      while (lexer_.peek().kind == Kind::directive) {
-        const std::string_view modifier = lexer_.take().text;
-        end = modifier.data() + modifier.size();
-      }
-      operation.mnemonic = {operation.mnemonic.data(), end};
+      std::string_view last;
+      while (lexer_.peek().kind == Kind::directive) last = lexer_.take().text;
+      operation.mnemonic = {&operation.mnemonic.front(), &last.back() + 1};
     }
     is_in_call_ = operation.mnemonic.starts_with("call");
     operation.operands = operands(";", 0);

@@ -33,7 +33,7 @@ TEST_P(SelfCheckingKernels, Pass) {
     // CUB brings an empty kernel of its own.
     if (kernel.parameters.empty()) continue;
     const auto finished = simulation.device.allocate<unsigned>(1);
-    const auto scratch = simulation.device.allocate<unsigned>(1 << 14);
+    const auto scratch = simulation.device.allocate<unsigned>(16384);
     const Launch launch{
         .grid = {6}, .block = {128}, .dynamic_shared_bytes = 512, .cooperative = true};
     EXPECT_EQ(fault_of(simulation.run(kernel.name, launch, finished.data(), scratch.data())), "");

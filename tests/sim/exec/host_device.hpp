@@ -43,9 +43,9 @@ class HostDevice final : public DeviceServices {
 
   MemoryRange find_range(std::uint64_t address) override {
     const std::lock_guard lock{mutex_};
-    auto after = ranges_.upper_bound(address);
-    if (after == ranges_.begin() || address >= (--after)->second.end) return {};
-    return after->second;
+    const auto after = ranges_.upper_bound(address);
+    if (after == ranges_.begin() || address >= std::prev(after)->second.end) return {};
+    return std::prev(after)->second;
   }
 
   std::uint64_t heap_allocate(std::size_t bytes) override {

@@ -15,8 +15,8 @@ namespace cujit::sim {
 namespace {
 
 /// Thrown out of a family, and caught for each instruction.
-struct Unsupported {
-  std::string reason;
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 ptx::Operand operand_named(std::string_view name) {
@@ -231,8 +231,9 @@ void FunctionBuilder::decode(const ptx::Operation& operation) {
     emit_widenings();
   } catch (const Unsupported& error) {
     draft_.steps.resize(first_step);
-    emit_unsupported(error.reason.empty() ? fmt::format("'{}'", mnemonic_)
-                                          : fmt::format("'{}' ({})", mnemonic_, error.reason));
+    const std::string_view reason = error.what();
+    emit_unsupported(reason.empty() ? fmt::format("'{}'", mnemonic_)
+                                    : fmt::format("'{}' ({})", mnemonic_, reason));
   }
   if (draft_.steps.size() > first_step) draft_.steps[first_step].instruction.weight = 1;
 }

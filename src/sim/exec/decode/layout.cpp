@@ -73,7 +73,7 @@ class Orderer {
  private:
   using Component = std::vector<std::uint32_t>;  // The block where the search entered is first.
 
-  /// Tarjan's strongly connected components of `region`, in reverse topological order.
+  /// Tarjan's strongly connected components of `region`, in topological order.
   std::vector<Component> components(std::span<const std::uint32_t> roots, std::uint32_t region) {
     std::vector<Component> found;
     std::vector<std::uint32_t> open;
@@ -112,21 +112,22 @@ class Orderer {
         open.erase(first, open.end());
       }
     }
+    std::reverse(found.begin(), found.end());
     return found;
   }
 
   /// Appends the blocks of `region`. True if the last of them is in no loop of that region.
   bool order(std::span<const std::uint32_t> roots, std::uint32_t region, unsigned depth) {
     const std::vector<Component> found = components(roots, region);
-    for (auto component = found.rbegin(); component != found.rend(); ++component) {
-      if (component->size() == 1 || depth == deepest_loop) {
-        order_.insert(order_.end(), component->begin(), component->end());
+    for (const Component& component : found) {
+      if (component.size() == 1 || depth == deepest_loop) {
+        order_.insert(order_.end(), component.begin(), component.end());
       } else {
-        order_loop(*component, depth);
+        order_loop(component, depth);
       }
     }
     const std::uint32_t last = order_.back();
-    return found.front().size() == 1 && std::ranges::count(blocks_[last].edges, last) == 0;
+    return found.back().size() == 1 && std::ranges::count(blocks_[last].edges, last) == 0;
   }
 
   void order_loop(const Component& loop, unsigned depth) {

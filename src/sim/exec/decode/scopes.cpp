@@ -15,13 +15,14 @@ Scopes::Found Scopes::find(std::string_view name) const {
   const bool is_numbered =
       std::from_chars(name.data() + stem.size(), name.data() + name.size(), member).ec ==
       std::errc{};
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto entry = scope->names.find(name); entry != scope->names.end()) {
+  for (std::size_t depth = scopes_.size(); depth-- > 0;) {
+    const Scope& scope = scopes_[depth];
+    if (const auto entry = scope.names.find(name); entry != scope.names.end()) {
       return {&entry->second};
     }
     if (!is_numbered) continue;
-    const auto entry = scope->ranges.find(stem);
-    if (entry != scope->ranges.end() && member < *entry->second.variable->range) {
+    const auto entry = scope.ranges.find(stem);
+    if (entry != scope.ranges.end() && member < *entry->second.variable->range) {
       return {&entry->second, member};
     }
   }

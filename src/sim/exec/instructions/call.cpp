@@ -269,7 +269,8 @@ void decode_stack_operation(Decoder& decoder, Type type) {
     decoder.emit(restore_stack<T>, {decoder.source(0, type)});
   } else {
     const std::int64_t alignment = decoder.operand_count() > 2 ? decoder.literal(2).value_or(0) : 8;
-    if (alignment <= 0 || alignment > 1 << 23 || (alignment & (alignment - 1)) != 0) {
+    if (alignment <= 0 || alignment > 0x80'0000 ||
+        !std::has_single_bit(static_cast<std::uint64_t>(alignment))) {
       decoder.malformed("the alignment must be a power of two of at most 2^23");
     }
     decoder.emit(allocate<T>, {decoder.destination(0, type), decoder.source(1, type)},

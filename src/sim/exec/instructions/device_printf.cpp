@@ -11,7 +11,7 @@ namespace cujit::sim {
 namespace {
 
 /// Widths and precisions stop here, so that a kernel cannot ask the host for gigabytes.
-constexpr int widest_field = 1 << 16;
+constexpr int widest_field = 65536;
 
 class Formatter {
  public:

@@ -36,20 +36,19 @@ enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 template <Shuffle Kind>
 void shuffle(Lanes& lanes, const Instruction& instruction) {
   const uint32_t* const values = lanes.row<uint32_t>(instruction.operands[3]);
-  const Source<int> amounts{lanes, instruction.operands[4]};
-  const Source<int> controls{lanes, instruction.operands[5]};
+  const Source<uint32_t> amounts{lanes, instruction.operands[4]};
+  const Source<uint32_t> controls{lanes, instruction.operands[5]};
   Row<uint32_t> origins;
-  const LaneMask in_range = lanes_where([&](unsigned index) {
-    const auto lane = static_cast<int>(index);
-    const int amount = amounts[index] & 31;
-    const int segment = controls[index] >> 8 & 31;
-    const int bound = (lane & segment) | (controls[index] & 31 & ~segment);
-    const int origin = Kind == Shuffle::up          ? lane - amount
-                       : Kind == Shuffle::down      ? lane + amount
-                       : Kind == Shuffle::butterfly ? lane ^ amount
-                                                    : (lane & segment) | (amount & ~segment);
-    const bool is_valid = Kind == Shuffle::up ? origin >= bound : origin <= bound;
-    origins[index] = static_cast<uint32_t>(is_valid ? origin : lane);
+  const LaneMask in_range = lanes_where([&](unsigned lane) {
+    const uint32_t amount = amounts[lane] & 31U;
+    const uint32_t segment = controls[lane] >> 8U & 31U;
+    const uint32_t bound = (lane & segment) | (controls[lane] & 31U & ~segment);
+    const uint32_t origin = Kind == Shuffle::up          ? lane - amount
+                            : Kind == Shuffle::down      ? lane + amount
+                            : Kind == Shuffle::butterfly ? lane ^ amount
+                                                         : (lane & segment) | (amount & ~segment);
+    const bool is_valid = Kind == Shuffle::up ? lane >= bound + amount : origin <= bound;
+    origins[lane] = is_valid ? origin : lane;
     return is_valid;
   });
   Row<uint32_t> results;

@@ -37,8 +37,8 @@ Pause Block::run(std::uint64_t& count) {
         ++runs;
         spins += pause == Pause::spinning ? 1 : 0;
         has_paused |= pause != Pause::blocked;
-      } catch (Trap& trap) {
-        grid_.fail(warp->explain(std::move(trap)));
+      } catch (const Trap& trap) {
+        grid_.fail(warp->explain(trap));
         return Pause::busy;
       }
     }
@@ -105,7 +105,7 @@ void Block::report_deadlock() {
           fmt::format("{} at {}",
                       path.wait == Path::Wait::barrier ? fmt::format("barrier {}", path.barrier)
                                                        : std::string{"a warp operation"},
-                      warp->explain({}).location.to_string());
+                      warp->place().to_string());
       auto group = std::ranges::find(groups, place, &Waiters::place);
       if (group == groups.end()) group = groups.insert(group, {std::move(place)});
       group->threads += std::popcount(path.lanes);
@@ -118,7 +118,7 @@ void Block::report_deadlock() {
     message += fmt::format("\n  {} {} in {}", threads, threads == 1 ? "waits" : "wait", place);
   }
   first->visit(first->paths().front());
-  grid_.fail(first->explain({FaultKind::deadlock, first_lane(first->mask), std::move(message)}));
+  grid_.fail(first->explain({FaultKind::deadlock, first_lane(first->mask), message}));
 }
 
 }  // namespace cujit::sim

@@ -249,20 +249,19 @@ Site Warp::site(const Instruction& instruction) const {
   return {block.index(), index, mask, instruction.location};
 }
 
-Fault Warp::explain(Trap trap) const {
-  Fault fault;
-  fault.kind = trap.kind;
-  fault.message = std::move(trap.message);
-  fault.block = block.position();
-  fault.thread = {thread_id[0][trap.lane], thread_id[1][trap.lane], thread_id[2][trap.lane]};
-  fault.location = grid.locate(pc[-1].location);
+CodeLocation Warp::place() const {
+  CodeLocation location = grid.locate(pc[-1].location);
   std::vector<std::uint32_t> calls = calls_leading_to(*frame);
   calls.resize(std::min(calls.size(), callers_reported));
   for (const std::uint32_t call : calls) {
-    for (SourceLine& line : grid.locate(call).source)
-      fault.location.source.push_back(std::move(line));
+    for (SourceLine& line : grid.locate(call).source) location.source.push_back(std::move(line));
   }
-  return fault;
+  return location;
+}
+
+Fault Warp::explain(const Trap& trap) const {
+  const Dim3 thread{thread_id[0][trap.lane], thread_id[1][trap.lane], thread_id[2][trap.lane]};
+  return {trap.kind, trap.what(), {}, block.position(), thread, place()};
 }
 
 }  // namespace cujit::sim

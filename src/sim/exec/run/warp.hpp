@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <string>
 
 #include "sim/exec/fault.hpp"
@@ -16,10 +17,12 @@ class Block;
 class Grid;
 
 /// Thrown by a handler to end the launch.
-struct Trap {
-  FaultKind kind = FaultKind::trap;
-  unsigned lane = 0;
-  std::string message;
+struct Trap : std::runtime_error {
+  Trap(FaultKind kind, unsigned lane, const std::string& message)
+      : std::runtime_error{message}, kind{kind}, lane{lane} {}
+
+  FaultKind kind;
+  unsigned lane;
 };
 
 /// The ranges of global memory that a worker's instructions used last.
@@ -103,8 +106,10 @@ class Warp : public Lanes {
   const Instruction& visit(const Path& path);
 
   [[nodiscard]] Site site(const Instruction& instruction) const;
-  /// The fault for `trap`, at the instruction before `pc`.
-  [[nodiscard]] Fault explain(Trap trap) const;
+  /// Where the instruction before `pc` stands, with the calls that led to it.
+  [[nodiscard]] CodeLocation place() const;
+  /// The fault for `trap`, at that place.
+  [[nodiscard]] Fault explain(const Trap& trap) const;
 
   const Instruction* pc = nullptr;  ///< The next instruction.
   LaneMask active = 0;              ///< The running lanes, before an instruction's guard.
