@@ -1,9 +1,8 @@
 #include "sim/machine/memory.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
 
 #include "sim/machine/capture.hpp"
 #include "sim/machine/context.hpp"
@@ -22,6 +21,22 @@ void remove_when_idle(const Allocation& allocation) {
   const Allocation& same = memory.get_exact(base);
   require(same.id == id);
   memory.remove(same);
+}
+
+bool host_may_access(std::uint64_t address, std::uint64_t bytes, bool write) {
+  const std::uint64_t end = address + bytes;
+  std::FILE* maps = std::fopen("/proc/self/maps", "re");
+  if (maps == nullptr) return true;
+  std::uint64_t from = 0;
+  std::uint64_t to = 0;
+  char rights[5] = "";
+  while (address < end &&
+         std::fscanf(maps, "%" SCNx64 "-%" SCNx64 " %4s%*[^\n]", &from, &to, rights) == 3) {
+    if (from <= address && address < to && rights[0] == 'r' && (!write || rights[1] == 'w'))
+      address = to;
+  }
+  std::fclose(maps);
+  return address >= end;
 }
 
 /// Frees need no current context, but a failed one refuses them.
@@ -162,9 +177,8 @@ void register_host_memory(std::uint64_t base, std::uint64_t bytes, unsigned flag
   require(base != 0 && bytes != 0 && base + bytes > base && flags < 16);
   require(!memory.is_simulated(base));
   require(!memory.overlaps(base, bytes), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
-  // Kernels trust the range, so all of it has to exist.
-  const std::uint64_t offset = base % static_cast<std::uint64_t>(getpagesize());
-  require(msync(reinterpret_cast<void*>(base - offset), bytes + offset, MS_ASYNC) == 0);
+  // Kernels trust the range, so the host must be able to do all that they may.
+  require(host_may_access(base, bytes, (flags & CU_MEMHOSTREGISTER_READ_ONLY) == 0));
   memory.add({.kind = MemoryKind::registered,
               .size = bytes,
               .device = &context.device,

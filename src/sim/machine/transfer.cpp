@@ -20,6 +20,7 @@ struct End {
   const void* host;
   CUdeviceptr device;
   std::size_t x, y, z, pitch, height;
+  bool written = false;
 };
 
 Copy::Side locate(const End& end, const CUDA_MEMCPY3D& shape) {
@@ -43,7 +44,7 @@ Copy::Side locate(const End& end, const CUDA_MEMCPY3D& shape) {
 
   AddressSpace& memory = Machine::get().memory;
   if (Allocation* allocation = memory.find(side.origin)) {
-    memory.get(side.origin, extent);
+    require(!memory.get(side.origin, extent).is_read_only() || !end.written);
     allocation->touched = true;
     side.host = allocation->is_host();
   } else {
@@ -72,7 +73,7 @@ Copy Copy::make(const CUDA_MEMCPY3D& s) {
                           s.srcPitch, s.srcHeight},
                          s),
           .to = locate({s.dstMemoryType, s.dstHost, s.dstDevice, s.dstXInBytes, s.dstY, s.dstZ,
-                        s.dstPitch, s.dstHeight},
+                        s.dstPitch, s.dstHeight, true},
                        s)};
 }
 

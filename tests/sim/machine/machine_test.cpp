@@ -98,6 +98,19 @@ TEST_F(Simulator, FreesAllThatADestroyedContextOwned) {
   EXPECT_FAILS(INVALID_HANDLE, cuEventQuery(reinterpret_cast<CUevent>(stream)));
 }
 
+TEST_F(Simulator, NeverWritesToReadOnlyHostMemory) {
+  static const int constant = 5;
+  void* pointer = const_cast<int*>(&constant);
+  const CUdeviceptr data = ints(1);
+  EXPECT_FAILS(INVALID_VALUE, cuMemHostRegister(pointer, 4, 0));
+  EXPECT_FAILS(INVALID_VALUE, cuMemHostRegister(reinterpret_cast<void*>(4096), 4, 0));
+  ASSERT_OK(cuMemHostRegister(pointer, 4, CU_MEMHOSTREGISTER_READ_ONLY));
+  EXPECT_FAILS(INVALID_VALUE, cuMemcpyDtoH(pointer, data, 4));
+  EXPECT_OK(cuMemcpyHtoD(data, pointer, 4));
+  EXPECT_THAT(read(data), ElementsAre(5));
+  EXPECT_OK(cuMemHostUnregister(pointer));
+}
+
 TEST_F(Simulator, RefusesCompiledCode) {
   CUmodule loaded = nullptr;
   EXPECT_FAILS(NO_BINARY_FOR_GPU, cuModuleLoadData(&loaded, "\177ELF\2\1\1"));
