@@ -160,6 +160,7 @@ bool Capture::has_blocking_stream_in(const Context& context) const {
 bool Capture::is_joined() const {
   std::set<const Node*> reached;
   std::vector<const Node*> open;
+  open.reserve(origin_->capture_frontier.size());
   for (CUgraphNode handle : origin_->capture_frontier) open.push_back(Node::find(handle));
   while (!open.empty()) {
     const Node* node = open.back();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -26,7 +27,8 @@ bool is_compiled(std::string_view data) {
 std::vector<PtxSource> split_bundle(std::string_view text) {
   std::vector<PtxSource> sources;
   for (text.remove_prefix(bundle_heading.size()); !text.empty();) {
-    const std::size_t size = std::strtoull(text.data(), nullptr, 10);
+    std::size_t size = text.size();
+    std::from_chars(text.begin(), text.end(), size);
     const std::size_t space = text.find(' ');
     const std::size_t end = text.find('\n');
     require(space < end && end < text.size() && size < text.size() - end, CUDA_ERROR_INVALID_IMAGE);

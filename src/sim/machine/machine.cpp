@@ -90,6 +90,23 @@ Device& Machine::device(const CUmemLocation& location) {
   return device(location.id);
 }
 
+Device& Machine::device_at_pci_id(const char* id) {
+  std::vector<unsigned long> parts;
+  char* end = nullptr;
+  for (const char* next = id; end == nullptr || *end == ':'; next = end + 1) {
+    parts.push_back(std::strtoul(next, &end, 16));
+    require(end != next);
+  }
+  if (parts.size() == 2) parts.insert(parts.begin(), 0);
+  require(parts.size() == 3);
+  for (Device* candidate : visible_devices) {
+    const auto bus =
+        static_cast<unsigned long>(candidate->attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID));
+    if (parts == std::vector{0UL, bus, 0UL}) return *candidate;
+  }
+  fail(CUDA_ERROR_INVALID_DEVICE);
+}
+
 WorkerPool& Machine::block_workers() {
   if (block_workers_ == nullptr) {
     block_workers_ = new WorkerPool{config.threads != 0 ? config.threads : usable_cores()};

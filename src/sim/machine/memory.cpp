@@ -30,10 +30,11 @@ bool host_may_access(std::uint64_t address, std::uint64_t bytes, bool write) {
   std::uint64_t from = 0;
   std::uint64_t to = 0;
   char rights[5] = "";
-  while (address < end &&
-         std::fscanf(maps, "%" SCNx64 "-%" SCNx64 " %4s%*[^\n]", &from, &to, rights) == 3) {
-    if (from <= address && address < to && rights[0] == 'r' && (!write || rights[1] == 'w'))
-      address = to;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): Linux writes these numbers.
+  while (std::fscanf(maps, "%" SCNx64 "-%" SCNx64 " %4s%*[^\n]", &from, &to, rights) == 3) {
+    const bool allowed = rights[0] == 'r' && (!write || rights[1] == 'w');
+    if (allowed && from <= address && address < to) address = to;
+    if (address >= end) break;
   }
   std::fclose(maps);
   return address >= end;

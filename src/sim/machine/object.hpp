@@ -70,6 +70,10 @@ class Handled : public Object {
     object->publish();
     return *object;
   }
+
+ private:
+  Handled() = default;
+  friend Self;
 };
 
 }  // namespace cujit::sim::machine

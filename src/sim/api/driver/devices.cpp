@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <cstring>
 #include <map>
 #include <string>
@@ -81,19 +80,7 @@ void cuDeviceGetPCIBusId(char* id, int capacity, CUdevice device) {
 }
 
 void cuDeviceGetByPCIBusId(CUdevice* device, const char* id) {
-  unsigned parts[3] = {};
-  if (std::sscanf(&deref(id), "%x:%x:%x", &parts[0], &parts[1], &parts[2]) != 3) {
-    parts[0] = 0;
-    require(std::sscanf(id, "%x:%x.", &parts[1], &parts[2]) == 2);
-  }
-  for (const Device* candidate : Machine::get().visible_devices) {
-    if (parts[0] == 0 && parts[2] == 0 &&
-        std::cmp_equal(parts[1], candidate->attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID))) {
-      deref(device) = candidate->ordinal;
-      return;
-    }
-  }
-  fail(CUDA_ERROR_INVALID_DEVICE);
+  deref(device) = Machine::get().device_at_pci_id(&deref(id)).ordinal;
 }
 
 void cuDeviceTotalMem_v2(size_t* bytes, CUdevice device) {
