@@ -46,6 +46,7 @@ void execute_together(Warp& warp, std::span<const Path> paths, LaneMask ready) {
   const std::size_t count = collective.types.size();
   std::vector<CacheLine> storage(count * row_bytes / sizeof(CacheLine));
   std::vector<Slot> slots;
+  slots.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
     slots.emplace_back(Slot::registers, static_cast<std::uint32_t>(i * row_bytes));
   }
