@@ -43,7 +43,7 @@ function(_cujit_embed caller target include type)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${step}.files")
 
   # In a file, a line each, the values pass through neither a list nor a shell.
-  set(options "")
+  set(options "header=${stem}.hpp\n")
   foreach(directory IN LISTS arg_INCLUDE_DIRS)
     if(NOT directory MATCHES "^\\$<")
       cmake_path(ABSOLUTE_PATH directory)
@@ -61,8 +61,6 @@ function(_cujit_embed caller target include type)
       string(APPEND options "${option}=${value}\n")
     endforeach()
   endforeach()
-  set(options_file "${folder}/options-$<CONFIG>.txt")
-  file(GENERATE OUTPUT "${options_file}" CONTENT "${options}" TARGET "${target}")
 
   set(declarations "")
   set(outputs "")
@@ -77,10 +75,18 @@ function(_cujit_embed caller target include type)
     endif()
     list(APPEND outputs "${output}")
     string(APPEND declarations "${type} ${name}();\n")
+
+    set(options_file "${folder}/${name}-$<CONFIG>.txt")
+    file(GENERATE OUTPUT "${options_file}"
+      CONTENT "source=${source}\nfunction=${arg_NAMESPACE}::${name}\n${options}" TARGET "${target}")
+    # Naming the source matters only if the build generates it: the depfile lists it too. CMake
+    # would let the build tool read these characters as code.
+    if(source MATCHES "[$;#\"|]")
+      set(source "")
+    endif()
     add_custom_command(OUTPUT "${output}"
-      COMMAND cujit::cli embed "${source}" "${options_file}" "${stem}.hpp"
-        "${arg_NAMESPACE}::${name}" "${output}"
-      DEPENDS "${source}" "${options_file}" cujit::cli
+      COMMAND cujit::cli embed "${options_file}" "${output}"
+      DEPENDS ${source} "${options_file}" cujit::cli
       DEPFILE "${output}.d"
       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
       COMMENT "Embedding ${arg_NAMESPACE}::${name}"

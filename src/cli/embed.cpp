@@ -99,15 +99,21 @@ std::string embed_binaries(const Arguments& arguments, const Program& program) {
   return writer.finish(arguments, "const ::cujit::Precompiled&", body + "    }};\n");
 }
 
-/// In Make's syntax, which CMake reads. A path that it cannot spell matches no file, so the step
-/// then runs in every build.
-std::string dependency_file(const std::string& target, const std::vector<std::string>& paths) {
+/// In Make's syntax, which CMake reads. If the paths are not all known, or a build tool could
+/// misread one, it lists a file that never exists, and so the step runs in every build.
+std::string dependency_file(const std::string& target, std::vector<std::string> paths,
+                            bool are_all_known) {
+  const auto is_unsafe = [](const std::string& path) {
+    return path.find_first_of("\t\r\n\\\";:=%|*?[]()") != std::string::npos;
+  };
+  if (std::erase_if(paths, is_unsafe) != 0 || !are_all_known) paths.push_back(target + ".always");
+
   const auto quoted = [](const std::string& path) {
     std::string text;
     for (const char c : path) {
       if (c == ' ' || c == '#') text += '\\';
       if (c == '$') text += '$';
-      text += c == '\n' ? '?' : c;
+      text += c;
     }
     return text;
   };
@@ -120,6 +126,9 @@ std::string dependency_file(const std::string& target, const std::vector<std::st
 void read_options(Arguments& arguments) {
   CompileOptions& options = arguments.options;
   std::vector<std::string> defines;
+  const std::map<std::string, std::string*> texts{{"source", &arguments.file},
+                                                  {"header", &arguments.header},
+                                                  {"function", &arguments.function}};
   const std::map<std::string, std::vector<std::string>*> lists{
       {"arch", &arguments.archs},   {"define", &defines},     {"include", &options.include_dirs},
       {"kernel", &options.kernels}, {"flag", &options.flags}, {"variable", &options.variables}};
@@ -127,8 +136,13 @@ void read_options(Arguments& arguments) {
   std::ifstream file{arguments.options_file};
   if (!file) throw Error{"cannot read " + arguments.options_file};
   for (std::string name, value; std::getline(std::getline(file, name, '='), value);) {
-    if (!lists.contains(name)) throw Error{fmt::format("\"{}\" is not an option of embed", name)};
-    if (!value.empty()) lists.at(name)->push_back(value);
+    if (texts.contains(name)) {
+      *texts.at(name) = value;
+    } else if (!lists.contains(name)) {
+      throw Error{fmt::format("\"{}\" is not an option of embed", name)};
+    } else if (!value.empty()) {
+      lists.at(name)->push_back(value);
+    }
   }
   options.defines.assign(defines.begin(), defines.end());
 }
@@ -136,14 +150,14 @@ void read_options(Arguments& arguments) {
 void run(Arguments& arguments) {
   read_options(arguments);
   const Program program = Program::from_file(arguments.file, nowhere);
-  detail::Bundle bundle = detail::bundle(program, arguments.options, nowhere);
+  const detail::Bundle bundle = detail::bundle(program, arguments.options, nowhere);
   const bool precompiles = !arguments.archs.empty();
   std::string source =
       precompiles ? embed_binaries(arguments, program) : embed_sources(arguments, bundle);
-  // The compiler may have read a header that is not listed, so the result is never up to date.
-  if (precompiles && !bundle.is_complete) bundle.paths.push_back(arguments.out + ".always");
-  write_outputs({{arguments.out + ".d", dependency_file(arguments.out, bundle.paths)},
-                 {arguments.out, std::move(source)}});
+  std::string dependencies =
+      dependency_file(arguments.out, bundle.paths, bundle.is_complete || !precompiles);
+  write_outputs(
+      {{arguments.out + ".d", std::move(dependencies)}, {arguments.out, std::move(source)}});
 }
 
 }  // namespace
@@ -152,10 +166,7 @@ void add_embed(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   // With no group it is left out of the help: its options belong to this release's CMake functions.
   CLI::App* command = app.add_subcommand("embed")->group("");
-  command->add_option("FILE", arguments->file)->required();
   command->add_option("OPTIONS", arguments->options_file)->required();
-  command->add_option("HEADER", arguments->header)->required();
-  command->add_option("FUNCTION", arguments->function)->required();
   command->add_option("OUT", arguments->out)->required();
   command->callback([arguments] { run(*arguments); });
 }

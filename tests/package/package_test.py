@@ -14,7 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 WAY, CMAKE, BUILT, *SETTINGS = sys.argv[1:]
 CTEST = Path(CMAKE).with_name("ctest")
-ODD_NAME = "9 o'dd $x ü.cu"
+ODD_NAME = "9 o'dd $(x) ü.cu"
 
 
 class Consumer(unittest.TestCase):
