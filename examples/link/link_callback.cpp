@@ -4,7 +4,6 @@
 #include <vector>
 
 #include <cujit/cujit.hpp>
-#include <cujit/linker.hpp>
 #include <precompiled.hpp>
 
 constexpr auto user_source = "__device__ float user_function(float x) { return 3 * x + 1; }";
