@@ -18,7 +18,7 @@ target_compile_options(cujit_cli PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1>)
 set_target_properties(cujit_cli PROPERTIES
   OUTPUT_NAME cujit EXPORT_NAME cli INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 if(CUJIT_BUILD_SIM)
-  target_link_libraries(cujit_cli PRIVATE cujit_sim_config ${CMAKE_DL_LIBS})
+  target_link_libraries(cujit_cli PRIVATE cujit_sim_config cujit_sim_report ${CMAKE_DL_LIBS})
   # Where the simulator is from the tool, in the build tree and in an install.
   target_compile_definitions(cujit_cli PRIVATE CUJIT_SIM_FOLDER="../lib/cujit/sim")
   set_target_properties(cujit_cli PROPERTIES

@@ -35,9 +35,26 @@ constexpr Flag flags[] = {
     {"--threads", "CUJIT_SIM_THREADS", "N", "Threads that run blocks (default: one a core)"},
     {"--fail", "CUJIT_SIM_FAIL", "RULES",
      "Make calls fail, such as cuMemAlloc:2=CUDA_ERROR_OUT_OF_MEMORY"},
+    {"--ptx", "CUJIT_SIM_PTX", "FILE",
+     "PTX for a program built with nvcc -cudart shared; give it once for each file"},
+    {"--report", "CUJIT_SIM_REPORT", "FILE", "Write a JSON report of memory, copies and launches"},
+    {"--trace", "CUJIT_SIM_TRACE", "FILE", "Write a timeline that Perfetto opens"},
     {"--strict", "CUJIT_SIM_STRICT", nullptr, "Never skip a kernel: fail instead"},
     {"--log-calls", "CUJIT_SIM_LOG_CALLS", nullptr, "Print every call on stderr"},
 };
+
+/// Every process reads these for itself, perhaps from another folder.
+void export_ptx_files(const CLI::App& app) {
+  std::string list;
+  for (const std::string& file : app.get_option("--ptx")->results()) {
+    if (!fs::is_regular_file(file) || fs::canonical(file).string().find(':') != std::string::npos) {
+      throw std::invalid_argument{fmt::format(
+          "--ptx '{}' must be a file made by `nvcc -ptx`, with no colon in its path", file)};
+    }
+    list += (list.empty() ? "" : ":") + fs::canonical(file).string();
+  }
+  if (!list.empty()) setenv("CUJIT_SIM_PTX", list.c_str(), 1);
+}
 
 sim::Config export_settings(const CLI::App& app) {
   for (const Flag& flag : flags) {
@@ -49,6 +66,7 @@ sim::Config export_settings(const CLI::App& app) {
     }
     setenv(flag.variable, value.c_str(), 1);
   }
+  export_ptx_files(app);
   sim::Config config = sim::Config::from_environment();
 
   // The command reads the profile for itself, perhaps from another folder.
@@ -115,7 +133,7 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
   CLI::App* sub = app.add_subcommand("sim", "Run a command on simulated GPUs");
   for (const Flag& flag : flags) {
     if (flag.value_name != nullptr) {
-      sub->add_option(flag.name, flag.help)->type_name(flag.value_name)->take_last();
+      sub->add_option(flag.name, flag.help)->type_name(flag.value_name)->take_all();
     } else {
       sub->add_flag(flag.name)->description(flag.help)->disable_flag_override();
     }
@@ -129,6 +147,10 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
     if (sub->count("--if-no-gpu") == 0 || !has_gpu()) {
       redirect_libraries();
       announce(config);
+      supervise(command, config);
+    }
+    if (!config.report_file.empty() || !config.trace_file.empty()) {
+      fmt::print(stderr, "cujit sim: running on the real GPU, so there is no report or trace\n");
     }
     become(command);
   });

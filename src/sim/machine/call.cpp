@@ -1,9 +1,13 @@
 #include "sim/machine/call.hpp"
 
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <new>
+#include <set>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -42,17 +46,49 @@ std::string show(const Argument& argument) {
   return fmt::format("{:?}", std::string_view{reinterpret_cast<const char*>(argument.bits)});
 }
 
-void log_call(const Entry& entry, const Argument* argument, CUresult result) {
+/// The file of the nearest caller outside the simulator.
+std::string calling_file() {
+  void* frames[8];
+  for (void* frame : std::span(frames, static_cast<std::size_t>(backtrace(frames, 8)))) {
+    Dl_info info{};
+    if (dladdr(frame, &info) == 0 || info.dli_fname == nullptr) continue;
+    const std::string_view path = info.dli_fname;
+    const std::string_view file = path.substr(path.rfind('/') + 1);
+    const auto is = [&](std::string_view stem) { return file.starts_with(stem); };
+    if (!is("libcujit-sim") && !is("libcuda.so") && !is("libasan") && !is("libtsan")) {
+      return std::string{file};
+    }
+  }
+  return "the program";
+}
+
+/// The call is undocumented, and is how NVIDIA's own runtime reaches the driver.
+[[noreturn]] void refuse_export_table() {
+  static auto& told = *new std::set<std::string>;
+  const std::string caller = calling_file();
+  // NVRTC only asks on behalf of its cache, and does without.
+  if (caller.starts_with("libnvrtc")) fail(CUDA_ERROR_NOT_SUPPORTED);
+  if (told.insert(caller).second) {
+    tell_user(caller +
+              " holds a statically linked CUDA runtime, or one before 13, which cannot run here. "
+              "If it is yours, rebuild it with CUDA 13 and `nvcc -cudart shared` (in CMake, "
+              "CUDA_RUNTIME_LIBRARY Shared).");
+  }
+  fail_unsupported("cuGetExportTable");
+}
+
+}  // namespace
+
+void log_call(const Entry& entry, const Argument* arguments, const char* result) {
+  const Argument* argument = arguments;
   std::string list;
   for (std::string_view names = entry.parameters; !names.empty(); ++argument) {
     const std::size_t end = std::min(names.find(','), names.size());
     list += fmt::format("{}{}={}", list.empty() ? "" : ",", names.substr(0, end), show(*argument));
     names.remove_prefix(std::min(end + 1, names.size()));
   }
-  tell_user(fmt::format("{}({}) = {}", entry.name, list, error_name(result)));
+  tell_user(fmt::format("{}({}) = {}", entry.name, list, result));
 }
-
-}  // namespace
 
 void Call::begin() {
   Machine& machine = Machine::get();
@@ -76,7 +112,7 @@ void Call::begin() {
     ThreadState& thread = this_thread();
     require(!thread.in_callback || std::ranges::count(calls_in_callbacks, entry_.name) != 0,
             CUDA_ERROR_NOT_PERMITTED);
-    thread.per_thread_default = entry_.per_thread;
+    thread.per_thread_default = (thread.runtime_call ? *thread.runtime_call : entry_).per_thread;
   }
   if (!machine.config.faults.empty()) inject_faults(machine.config.faults, entry_.name, ordinary);
 }
@@ -84,7 +120,9 @@ void Call::begin() {
 CUresult Call::end(CUresult result) {
   Machine& machine = Machine::get();
   if (std::exchange(locked_, false)) machine.mutex.unlock();
-  if (machine.config.log_calls) log_call(entry_, arguments_, result);
+  if (machine.config.log_calls && this_thread().runtime_call == nullptr) {
+    log_call(entry_, arguments_, error_name(result));
+  }
   return result;
 }
 
@@ -100,7 +138,9 @@ CUresult refuse(const char* name) {
   Call call{entry, nullptr};
   try {
     call.begin();
-    fail_unsupported(name);
+    if (std::string_view{name} == "cuGetExportTable") refuse_export_table();
+    const Entry* outer = this_thread().runtime_call;
+    fail_unsupported(outer != nullptr ? outer->name : name);
   } catch (const std::exception& error) {
     return call.end(error);
   }

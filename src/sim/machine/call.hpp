@@ -53,6 +53,9 @@ class Call {
   bool locked_ = false;
 };
 
+/// Prints one line of `--log-calls`.
+void log_call(const Entry& entry, const Argument* arguments, const char* result);
+
 /// The whole of an entry point that is not simulated.
 CUresult refuse(const char* name);
 

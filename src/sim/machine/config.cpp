@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
@@ -70,6 +71,12 @@ std::uint64_t read_size(Setting setting, std::uint64_t fallback) {
       "and TB");
 }
 
+std::string read_path(Setting setting) {
+  std::error_code error;
+  const auto path = std::filesystem::absolute(setting.text(), error);
+  return error ? std::string{setting.text()} : path.string();
+}
+
 /// Removes and returns the text before the first `separator`.
 std::string_view take_until(std::string_view& text, char separator) {
   const auto head = text.substr(0, text.find(separator));
@@ -116,7 +123,13 @@ Config Config::from_environment() {
   Config config;
   config.devices = read_count({"--devices", "CUJIT_SIM_DEVICES"}, config.devices, 64);
   config.threads = static_cast<unsigned>(read_count({"--threads", "CUJIT_SIM_THREADS"}, 0, 1024));
-  config.strict = read_switch({"--strict", "CUJIT_SIM_STRICT"});
+  config.strict = read_switch({"--strict", "CUJIT_SIM_STRICT"}) ||
+                  !Setting{"--check", "CUJIT_SIM_CHECK"}.text().empty();
+  config.report_file = read_path({"--report", "CUJIT_SIM_REPORT"});
+  config.trace_file = read_path({"--trace", "CUJIT_SIM_TRACE"});
+  for (auto rest = Setting{"--ptx", "CUJIT_SIM_PTX"}.text(); !rest.empty();) {
+    if (const auto file = take_until(rest, ':'); !file.empty()) config.ptx_files.emplace_back(file);
+  }
   config.log_calls = read_switch({"--log-calls", "CUJIT_SIM_LOG_CALLS"});
   config.faults = read_faults({"--fail", "CUJIT_SIM_FAIL"});
   const std::string profile{Setting{"--profile", "CUJIT_SIM_PROFILE"}.text()};

@@ -16,6 +16,17 @@ struct Profile {
   std::array<int, CU_DEVICE_ATTRIBUTE_MAX> attributes{};
 };
 
+/// What tells one simulated device from another, through every interface and in the report.
+struct DeviceIdentity {
+  DeviceIdentity(const Profile& profile, int index);
+
+  std::string name;
+  CUuuid uuid{};
+  std::string uuid_text;
+  int pci_bus;
+  std::string pci_bus_id;
+};
+
 /// Makes the `occurrence`th call fail with `code`. An empty name counts calls of any name, and
 /// occurrence 0 stands for all of them.
 struct InjectedFault {
@@ -29,9 +40,12 @@ struct Config {
   int devices = 2;
   Profile profile;
   unsigned threads = 0;  ///< For running blocks; 0 means one for each core.
-  bool strict = false;
+  bool strict = false;   ///< Whether a kernel with no PTX is an error. `--check` implies it.
   bool log_calls = false;
   std::vector<InjectedFault> faults;
+  std::vector<std::string> ptx_files;
+  std::string report_file;  ///< These two are absolute, or empty for none.
+  std::string trace_file;
 
   /// Throws std::invalid_argument, naming the setting and the values it accepts.
   static Config from_environment();

@@ -5,6 +5,7 @@
 #include "sim/machine/capture.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/pool.hpp"
+#include "sim/machine/recorder.hpp"
 #include "sim/machine/stream.hpp"
 
 namespace cujit::sim::machine {
@@ -20,6 +21,7 @@ Context::Context(Device& home, unsigned initial_flags, bool primary)
               {CU_LIMIT_MAX_L2_FETCH_GRANULARITY, 64},
               {CU_LIMIT_PERSISTING_L2_CACHE_SIZE, 0}} {
   check_flags(flags);
+  ledger().attach(device.physical_index);
 }
 
 void Context::check_flags(unsigned flags) {

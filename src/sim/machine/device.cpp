@@ -1,7 +1,5 @@
 #include "sim/machine/device.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -9,6 +7,7 @@
 #include "sim/machine/context.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/pool.hpp"
+#include "sim/machine/recorder.hpp"
 
 namespace cujit::sim::machine {
 namespace {
@@ -19,7 +18,7 @@ Device* match_device(std::vector<Device>& devices, const std::string& word) {
   const long index = std::strtol(word.c_str(), &end, 10);
   for (Device& device : devices) {
     if (end != word.c_str() ? index == device.physical_index
-                            : word.size() > 4 && device.uuid_text().starts_with(word)) {
+                            : word.size() > 4 && device.identity.uuid_text.starts_with(word)) {
       if (match != nullptr) return nullptr;
       match = &device;
     }
@@ -29,15 +28,12 @@ Device* match_device(std::vector<Device>& devices, const std::string& word) {
 
 }  // namespace
 
-Device::Device(int index, const Profile& kind) : physical_index{index}, profile{kind} {
-  // A saved profile of a simulated device carries the mark already.
-  if (!profile.name.ends_with(" (simulated)")) profile.name += " (simulated)";
+Device::Device(int index, const Profile& kind)
+    : physical_index{index}, profile{kind}, identity{kind, index} {
+  profile.name = identity.name;
   profile.attributes[CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID] = 0;
-  profile.attributes[CU_DEVICE_ATTRIBUTE_PCI_BUS_ID] = index + 1;
+  profile.attributes[CU_DEVICE_ATTRIBUTE_PCI_BUS_ID] = identity.pci_bus;
   profile.attributes[CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID] = 0;
-  // The index comes first, so that a short prefix of the UUID picks a device.
-  std::memcpy(uuid.bytes, "?cujit@s\x80imulate", sizeof uuid.bytes);
-  uuid.bytes[0] = static_cast<char>(index + 1);
 }
 
 unsigned Device::arch() const {
@@ -45,27 +41,19 @@ unsigned Device::arch() const {
                                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
 }
 
-std::string Device::uuid_text() const {
-  std::string text = "GPU";
-  for (int i = 0; i < 16; ++i) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
-  }
-  return text;
-}
-
-std::string Device::pci_bus_id() const {
-  return fmt::format("0000:{:02X}:00.0", attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID));
-}
-
 bool Device::try_charge(std::uint64_t bytes) {
-  const auto fits = [&] { return bytes <= profile.total_memory - used_.now; };
-  if (!fits()) {
-    for (Pool* pool : pools) pool->trim_to(0);
-    if (!fits()) return false;
-  }
-  used_.add(bytes);
-  return true;
+  const auto take = [&] { return ledger().charge(physical_index, bytes, profile.total_memory); };
+  if (take()) return true;
+  for (Pool* pool : pools) pool->trim_to(0);
+  return take();
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): the device's memory is in the ledger.
+void Device::refund(std::uint64_t bytes) { ledger().refund(physical_index, bytes); }
+
+std::uint64_t Device::free_bytes() const {
+  return profile.total_memory -
+         std::min(ledger().account(physical_index).used, profile.total_memory);
 }
 
 void Device::charge(std::uint64_t bytes) {

@@ -33,8 +33,6 @@ class Device {
   [[nodiscard]] int attribute(CUdevice_attribute which) const { return profile.attributes[which]; }
   /// 80 for compute capability 8.0.
   [[nodiscard]] unsigned arch() const;
-  [[nodiscard]] std::string uuid_text() const;
-  [[nodiscard]] std::string pci_bus_id() const;
   [[nodiscard]] std::uint64_t mask() const { return std::uint64_t{1} << physical_index; }
 
   /// All use of the device's memory is accounted here. Pools give up what they keep in reserve
@@ -42,8 +40,9 @@ class Device {
   [[nodiscard]] bool try_charge(std::uint64_t bytes);
   /// Fails with CUDA_ERROR_OUT_OF_MEMORY.
   void charge(std::uint64_t bytes);
-  void refund(std::uint64_t bytes) { used_.now -= bytes; }
-  [[nodiscard]] const Gauge& used() const { return used_; }
+  void refund(std::uint64_t bytes);
+  /// What no process of the run holds.
+  [[nodiscard]] std::uint64_t free_bytes() const;
 
   Context& create_context(unsigned flags);
   Context& retain_primary();
@@ -59,7 +58,7 @@ class Device {
   int physical_index;
   int ordinal = -1;  ///< Its place among the visible devices.
   Profile profile;
-  CUuuid uuid{};
+  DeviceIdentity identity;
   std::vector<Pool*> pools;
   Pool* chosen_pool = nullptr;
   Gauge graph_memory;
@@ -69,7 +68,6 @@ class Device {
   std::unique_ptr<std::atomic<bool>> cancel = std::make_unique<std::atomic<bool>>(false);
 
  private:
-  Gauge used_;
   std::shared_ptr<Context> primary_;
   unsigned primary_retains_ = 0;
   unsigned primary_flags_ = 0;

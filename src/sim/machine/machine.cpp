@@ -10,6 +10,7 @@
 
 #include "sim/exec/worker_pool.hpp"
 #include "sim/machine/names.hpp"
+#include "sim/machine/recorder.hpp"
 
 namespace cujit::sim::machine {
 namespace {
@@ -48,6 +49,7 @@ Machine& Machine::get() {
 }
 
 Machine::Machine() {
+  observers.push_back(&recorder());
   try {
     config = Config::from_environment();
   } catch (const std::invalid_argument& error) {

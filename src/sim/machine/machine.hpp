@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "sim/machine/call.hpp"
 #include "sim/machine/config.hpp"
 #include "sim/machine/device.hpp"
 #include "sim/machine/failure.hpp"
@@ -31,6 +32,8 @@ class Machine {
 
   /// cuInit: applies CUDA_VISIBLE_DEVICES.
   void initialize();
+  /// Why the settings are unusable; empty if they are fine.
+  [[nodiscard]] const std::string& config_error() const { return config_error_; }
   void require_initialized() const;
   /// Fails with CUDA_ERROR_INVALID_DEVICE.
   Device& device(int ordinal);
@@ -77,6 +80,8 @@ struct ThreadState {
   std::vector<CUcontext> contexts;
   CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   bool per_thread_default = false;  ///< What stream 0 means in the call under way.
+  /// The runtime call under way, on whose behalf the driver is called.
+  const Entry* runtime_call = nullptr;
   bool in_callback = false;
   bool is_worker = false;
 

@@ -73,10 +73,12 @@ void cuDeviceGetName(char* name, int capacity, CUdevice device) {
   store_text(name, capacity, device_at(device).profile.name);
 }
 
-void cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) { deref(uuid) = device_at(device).uuid; }
+void cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  deref(uuid) = device_at(device).identity.uuid;
+}
 
 void cuDeviceGetPCIBusId(char* id, int capacity, CUdevice device) {
-  store_text(id, capacity, device_at(device).pci_bus_id());
+  store_text(id, capacity, device_at(device).identity.pci_bus_id);
 }
 
 void cuDeviceGetByPCIBusId(CUdevice* device, const char* id) {

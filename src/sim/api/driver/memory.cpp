@@ -74,7 +74,7 @@ void write_attribute(void* out, CUpointer_attribute attribute, CUdeviceptr addre
 
 void cuMemGetInfo_v2(size_t* free, size_t* total) {
   const Device& device = Context::current().device;
-  store_optional(free, device.profile.total_memory - device.used().now);
+  store_optional(free, device.free_bytes());
   store_optional(total, device.profile.total_memory);
 }
 

@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <system_error>
+
+#include "cli/sim_process.hpp"
+#include "sim/report/output.hpp"
+#include "sim/report/report.hpp"
+
+namespace cujit::cli {
+namespace {
+
+/// Runs `command` as a child, passes signals on to it, and returns its wait status. Those signals
+/// stay blocked, so that none cuts the report short.
+int run_to_end(const std::vector<std::string>& command) {
+  sigset_t handled;
+  sigset_t inherited;
+  sigemptyset(&handled);
+  for (const int number :
+       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE}) {
+    sigaddset(&handled, number);
+  }
+  sigprocmask(SIG_BLOCK, &handled, &inherited);
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0)
+    throw std::system_error{errno, std::generic_category(), "cannot start the command"};
+  if (child == 0) {
+    // SIGKILL cannot be passed on.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1);
+    std::signal(SIGCHLD, on_child);
+    sigprocmask(SIG_SETMASK, &inherited, nullptr);
+    become(command);
+  }
+  // A pipe must end when the command closes it.
+  close(STDIN_FILENO);
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    siginfo_t sender{};
+    const int number = sigwaitinfo(&handled, &sender);
+    // A terminal signals the whole process group, but on a hang-up only the session's leader.
+    const bool has_it = sender.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+    if (number > 0 && number != SIGCHLD && !has_it) kill(child, number);
+  }
+  return status;
+}
+
+/// Dies as the command did, so that a shell or CTest sees the same.
+[[noreturn]] void die_of(int number) {
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(number, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(number);
+  std::_Exit(128 + number);
+}
+
+void check_output(const char* flag, const std::string& path) try {
+  if (!path.empty()) sim::check_writable(path);
+} catch (const std::system_error& error) {
+  throw std::invalid_argument{
+      fmt::format("{} must be a file in a writable folder: {}", flag, error.what())};
+}
+
+}  // namespace
+
+void supervise(const std::vector<std::string>& command, const sim::Config& config) {
+  check_output("--report", config.report_file);
+  check_output("--trace", config.trace_file);
+  const auto ledger = sim::Ledger::create(!config.trace_file.empty());
+  setenv(sim::Ledger::variable, ledger->address().c_str(), 1);
+  // These files are this process's to write, not those of a `cujit sim` inside the command.
+  unsetenv("CUJIT_SIM_REPORT");
+  unsetenv("CUJIT_SIM_TRACE");
+
+  const int status = run_to_end(command);
+  const bool written = sim::write_outputs(*ledger, config, status);
+  for (const std::string& line : sim::summary_lines(*ledger, config)) {
+    std::fprintf(stderr, "cujit sim: %s\n", line.c_str());
+  }
+  if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
+  const bool failed = ledger->has_failed() || !written;
+  std::exit(WEXITSTATUS(status) == 0 && failed ? 1 : WEXITSTATUS(status));
+}
+
+}  // namespace cujit::cli

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cujit::sim {
+
+/// What all the processes of one run share: who holds how much memory, and all that the report and
+/// the trace are made of. It lives in shared memory, so a crash loses nothing.
+///
+/// Any thread may call anything.
+class Ledger {
+ public:
+  static constexpr int most_devices = 64;
+  /// How `cujit sim` tells its command where the ledger is.
+  static constexpr const char* variable = "CUJIT_SIM_LEDGER";
+
+  /// Memory is held in accounts. That of a device's own memory has the device's index.
+  static constexpr int managed_account(int device) { return most_devices + device; }
+  static constexpr int pinned_account = 2 * most_devices;
+
+  struct Account {
+    std::uint64_t used;
+    std::uint64_t peak;
+    std::uint64_t last;  ///< `used` after the last allocation or free; a process's end is neither.
+  };
+
+  /// A device's totals. They change through `add`.
+  struct Counters {
+    std::uint64_t allocations, frees, allocated_bytes, freed_bytes;
+    std::uint64_t failed_allocations, largest_failed_bytes;
+    std::uint64_t host_to_device, device_to_host, device_to_device, peer_to_peer, host_to_host;
+  };
+
+  enum class Kind : std::uint8_t {
+    // Tallies: `value` counts how often `text` happened.
+    kernel_run,
+    kernel_skipped,
+    unsupported,
+    finding,  ///< The text is a key, a NUL, and a JSON object.
+    // The timeline: `value` is a number of bytes.
+    launch_span,
+    transfer_span,
+    memory_sample,
+  };
+
+  struct Record {
+    Kind kind{};
+    std::uint8_t device = 0;
+    std::int32_t process = 0;
+    std::uint64_t text_size = 0;
+    std::uint64_t value = 0;
+    std::uint64_t stream = 0;
+    std::int64_t start = 0;  ///< As `now` gives it.
+    std::int64_t end = 0;
+
+    /// Only for a record in the ledger, which its text follows.
+    [[nodiscard]] std::string_view text() const {
+      return {reinterpret_cast<const char*>(this + 1), text_size};
+    }
+  };
+
+  struct Holder {
+    int process;
+    std::uint64_t bytes;
+  };
+
+  /// A new ledger, which other processes can join while this one lives. Throws std::system_error.
+  static std::unique_ptr<Ledger> create(bool with_timeline);
+  /// Null if there is no ledger at `address`.
+  static std::unique_ptr<Ledger> join(const std::string& address);
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+  ~Ledger();
+  [[nodiscard]] std::string address() const;
+
+  /// Takes `bytes` for this process, unless all processes together would then exceed `limit`.
+  [[nodiscard]] bool charge(int account, std::uint64_t bytes, std::uint64_t limit = UINT64_MAX);
+  void refund(int account, std::uint64_t bytes);
+  /// Lists this process among the device's holders, even with no memory.
+  void attach(int device);
+  /// These two first take back the memory of processes that have ended.
+  Account account(int index);
+  std::vector<Holder> holders(int device);
+
+  Counters& counters(int device);
+  static void add(std::uint64_t& counter, std::uint64_t amount);
+  static void raise(std::uint64_t& counter, std::uint64_t at_least);
+
+  /// Null if the ledger is full.
+  Record* append(Record record, std::string_view text);
+  std::vector<const Record*> records();
+  [[nodiscard]] bool has_timeline() const;
+  [[nodiscard]] std::uint64_t dropped_records() const;
+  /// Nanoseconds since the ledger was made.
+  [[nodiscard]] std::int64_t now() const;
+
+  /// Makes `cujit sim` fail even if its command succeeds.
+  void fail_run();
+  [[nodiscard]] bool has_failed() const;
+  /// Whether any process made a context.
+  [[nodiscard]] bool was_used() const;
+
+ private:
+  struct Process;
+  struct Shared;
+  class Lock;
+
+  Ledger(int file, Shared* shared, std::size_t size) : file_{file}, shared_{shared}, size_{size} {}
+  Process& own_entry();
+  void reap();
+  void sample(int account);
+  Record* append_locked(Record record, std::string_view text);
+
+  int file_;
+  Shared* shared_;
+  std::size_t size_;
+  Process* own_ = nullptr;
+};
+
+}  // namespace cujit::sim

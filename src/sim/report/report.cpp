@@ -1,0 +1,177 @@
+#include "sim/report/report.hpp"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <map>
+#include <string_view>
+
+#include <nlohmann/json.hpp>
+
+#include "sim/report/output.hpp"
+
+namespace cujit::sim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Kind = Ledger::Kind;
+
+std::string dump(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// The tallies of all processes, added up.
+struct Tallies {
+  struct Launches {
+    std::uint64_t run = 0;
+    std::uint64_t skipped = 0;
+  };
+  struct Finding {
+    std::string_view json;
+    std::uint64_t count = 0;
+  };
+
+  explicit Tallies(Ledger& ledger) {
+    for (const Ledger::Record* record : ledger.records()) {
+      const std::string_view text = record->text();
+      if (record->kind == Kind::kernel_run) kernels[text].run += record->value;
+      if (record->kind == Kind::kernel_skipped) kernels[text].skipped += record->value;
+      if (record->kind == Kind::unsupported) unsupported[text] += record->value;
+      if (record->kind != Kind::finding) continue;
+      const std::size_t key_size = text.find('\0');
+      findings.try_emplace(text.substr(0, key_size), Finding{text.substr(key_size + 1)})
+          .first->second.count += record->value;
+    }
+    for (const auto& [symbol, launches] : kernels) {
+      total.run += launches.run;
+      total.skipped += launches.skipped;
+    }
+  }
+
+  std::map<std::string_view, Launches> kernels;
+  Launches total;
+  std::map<std::string_view, std::uint64_t> unsupported;
+  std::map<std::string_view, Finding> findings;
+};
+
+Json describe_device(Ledger& ledger, const Config& config, int index) {
+  const DeviceIdentity identity{config.profile, index};
+  const Ledger::Account memory = ledger.account(index);
+  const Ledger::Counters& counts = ledger.counters(index);
+  return {{"index", index},
+          {"name", identity.name},
+          {"uuid", identity.uuid_text},
+          {"pci_bus_id", identity.pci_bus_id},
+          {"total_memory", config.profile.total_memory},
+          {"used_memory_peak", memory.peak},
+          {"used_memory_current", memory.last},
+          {"managed_memory_peak", ledger.account(Ledger::managed_account(index)).peak},
+          {"allocations", counts.allocations},
+          {"frees", counts.frees},
+          {"leaked_allocations", counts.allocations - counts.frees},
+          {"leaked_bytes", counts.allocated_bytes - counts.freed_bytes},
+          {"failed_allocations", counts.failed_allocations},
+          {"largest_failed_allocation", counts.largest_failed_bytes},
+          {"bytes_copied",
+           {{"host_to_device", counts.host_to_device},
+            {"device_to_host", counts.device_to_host},
+            {"device_to_device", counts.device_to_device},
+            {"peer_to_peer", counts.peer_to_peer},
+            {"host_to_host", counts.host_to_host}}}};
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::string json_string(std::string_view text) { return dump(text, -1); }
+
+std::string report_json(Ledger& ledger, const Config& config, std::optional<int> wait_status) {
+  const Tallies tallies{ledger};
+  Json devices = Json::array();
+  for (int index = 0; index < config.devices; ++index) {
+    devices.push_back(describe_device(ledger, config, index));
+  }
+  Json kernels = Json::array();
+  for (const auto& [symbol, launches] : tallies.kernels) {
+    kernels.push_back({{"name", readable_name(symbol)},
+                       {"symbol", symbol},
+                       {"run", launches.run},
+                       {"skipped", launches.skipped}});
+  }
+  Json unsupported = Json::array();
+  for (const auto& [name, count] : tallies.unsupported) {
+    unsupported.push_back({{"name", name}, {"count", count}});
+  }
+  Json findings = Json::array();
+  for (const auto& [key, finding] : tallies.findings) {
+    Json entry = Json::parse(finding.json, nullptr, false);
+    if (!entry.is_object()) entry = {{"message", finding.json}};
+    entry["count"] = finding.count;
+    findings.push_back(std::move(entry));
+  }
+  const bool exited = wait_status && WIFEXITED(*wait_status);
+  const bool killed = wait_status && WIFSIGNALED(*wait_status);
+  const Json report = {{"version", 1},
+                       {"exit_code", exited ? Json(WEXITSTATUS(*wait_status)) : Json()},
+                       {"signal", killed ? Json(WTERMSIG(*wait_status)) : Json()},
+                       {"devices", devices},
+                       {"pinned_memory_peak", ledger.account(Ledger::pinned_account).peak},
+                       {"kernels", kernels},
+                       {"unsupported_calls", unsupported},
+                       {"findings", findings}};
+  return dump(report, 2) + '\n';
+}
+
+std::vector<std::string> summary_lines(Ledger& ledger, const Config& config) {
+  std::vector<std::string> lines;
+  for (int index = 0; index < config.devices; ++index) {
+    const Ledger::Counters& counts = ledger.counters(index);
+    const std::uint64_t peak = ledger.account(index).peak;
+    if (peak == 0 && counts.allocations == 0 && counts.failed_allocations == 0) continue;
+    std::string line = fmt::format("device {}: peak {} of {}, {}", index, readable_size(peak),
+                                   readable_size(config.profile.total_memory),
+                                   counted(counts.allocations, "allocation"));
+    if (counts.failed_allocations != 0)
+      line += fmt::format(", {} failed", counts.failed_allocations);
+    if (counts.allocations != counts.frees) {
+      line += fmt::format(", {} never freed ({})", counts.allocations - counts.frees,
+                          readable_size(counts.allocated_bytes - counts.freed_bytes));
+    }
+    lines.push_back(std::move(line));
+  }
+  const Tallies tallies{ledger};
+  if (ledger.was_used() || !tallies.unsupported.empty()) {
+    std::string line = counted(tallies.total.run, "kernel") + " run";
+    if (tallies.total.skipped != 0) line += fmt::format(", {} skipped", tallies.total.skipped);
+    if (!tallies.unsupported.empty()) {
+      line += ", " + counted(tallies.unsupported.size(), "unsupported call");
+    }
+    if (!tallies.findings.empty()) line += ", " + counted(tallies.findings.size(), "finding");
+    lines.push_back(std::move(line));
+  }
+  if (ledger.dropped_records() != 0) {
+    lines.push_back(fmt::format("the trace or the report is full, and lacks the last {}",
+                                counted(ledger.dropped_records(), "event")));
+  }
+  return lines;
+}
+
+bool write_outputs(Ledger& ledger, const Config& config, std::optional<int> wait_status) {
+  const auto write = [](const std::string& path, const auto& make_text) {
+    try {
+      if (!path.empty()) write_atomically(path, make_text());
+      return true;
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "cujit sim: %s\n", error.what());
+      return false;
+    }
+  };
+  const bool reported =
+      write(config.report_file, [&] { return report_json(ledger, config, wait_status); });
+  return write(config.trace_file, [&] { return trace_json(ledger, config); }) && reported;
+}
+
+}  // namespace cujit::sim

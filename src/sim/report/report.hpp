@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/machine/config.hpp"
+#include "sim/report/ledger.hpp"
+
+/// What a run's ledger is turned into. docs/other-programs.md describes the formats.
+namespace cujit::sim {
+
+/// `wait_status` is the command's, as waitpid gives it, if that is known.
+std::string report_json(Ledger& ledger, const Config& config, std::optional<int> wait_status);
+/// A few lines for a person; none if no device was used.
+std::vector<std::string> summary_lines(Ledger& ledger, const Config& config);
+/// The timeline, in the Trace Event Format that Perfetto reads.
+std::string trace_json(Ledger& ledger, const Config& config);
+
+/// Writes the report and the trace where `config` wants them. What cannot be written is named on
+/// stderr, and makes the result false.
+bool write_outputs(Ledger& ledger, const Config& config, std::optional<int> wait_status);
+
+}  // namespace cujit::sim
