@@ -70,7 +70,8 @@ void compile_with_nvrtc_alone(const std::string& source, int number) {
 double milliseconds(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 double median(std::vector<double> values) {
@@ -80,7 +81,8 @@ double median(std::vector<double> values) {
 
 void report(std::string_view what, double time, std::string_view baseline, double baseline_time) {
   const double ratio = time / baseline_time;
-  fmt::print("{:<42} {:>10.4f} ms   {:<20} {:>10.4f} ms   {}\n", what, time, baseline, baseline_time,
+  fmt::print("{:<42} {:>10.4f} ms   {:<20} {:>10.4f} ms   {}\n", what, time, baseline,
+             baseline_time,
              ratio < 0.5 ? fmt::format("1/{:.1f}", 1 / ratio) : fmt::format("{:.3f}x", ratio));
   std::fflush(stdout);
 }
@@ -127,16 +129,19 @@ void bench_hit() {
 
 void bench_miss() {
   compile_unrelated(saxpy);
-  compare(21, "saxpy, miss", [] { compile_unrelated(saxpy); }, "NVRTC alone",
-          [] { compile_with_nvrtc_alone(saxpy, 1); });
-  compare(3, "CUB, miss", [] { compile_unrelated(cub); }, "NVRTC alone",
-          [] { compile_with_nvrtc_alone(cub, 1); });
+  compare(
+      21, "saxpy, miss", [] { compile_unrelated(saxpy); }, "NVRTC alone",
+      [] { compile_with_nvrtc_alone(saxpy, 1); });
+  compare(
+      3, "CUB, miss", [] { compile_unrelated(cub); }, "NVRTC alone",
+      [] { compile_with_nvrtc_alone(cub, 1); });
 }
 
 void bench_headers() {
-  compare(21, "saxpy with <cstdint> and <cmath>",
-          [] { compile_unrelated("#include <cstdint>\n#include <cmath>" + saxpy); }, "without",
-          [] { compile_unrelated(saxpy); });
+  compare(
+      21, "saxpy with <cstdint> and <cmath>",
+      [] { compile_unrelated("#include <cstdint>\n#include <cmath>" + saxpy); }, "without",
+      [] { compile_unrelated(saxpy); });
 }
 
 void bench_variants() {
@@ -144,7 +149,8 @@ void bench_variants() {
   std::vector<double> times;
   for (int i = 1; i <= 7; ++i) times.push_back(milliseconds([&] { program.compile(variant(i)); }));
   report("CUB, second variant", times[1], "first", times[0]);
-  report("CUB, third to seventh variant", median({times.begin() + 2, times.end()}), "first", times[0]);
+  report("CUB, third to seventh variant", median({times.begin() + 2, times.end()}), "first",
+         times[0]);
 }
 
 void bench_entries(const fs::path& scratch) {

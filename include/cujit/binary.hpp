@@ -26,7 +26,8 @@ class CUJIT_API Binary {
   Binary(std::shared_ptr<const detail::BinaryData> data, bool from_cache) noexcept
       : data_{std::move(data)}, from_cache_{from_cache} {}
 
-  /// Reads what `save` or `to_bytes` wrote. Throws ArgumentError if it is anything else, or damaged.
+  /// Reads what `save` or `to_bytes` wrote. Throws ArgumentError if it is anything else, or
+  /// damaged.
   static Binary load(std::string_view path, SourceLocation at = {});
   static Binary from_bytes(std::span<const std::byte> bytes, SourceLocation at = {});
 

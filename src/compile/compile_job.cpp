@@ -29,8 +29,9 @@ class JobState {
   void run(bool may_precompile) {
     end_with([&] {
       cancellation_.throw_if_requested();
-      return compilation_->run(
-          {.cancellation = cancellation_, .prefers_worker = true, .may_precompile = may_precompile});
+      return compilation_->run({.cancellation = cancellation_,
+                                .prefers_worker = true,
+                                .may_precompile = may_precompile});
     });
     compilation_.reset();
   }

@@ -27,7 +27,8 @@ std::string prelude_name() { return std::string{virtual_folder} + "prelude"; }
 
 void add_defines(const std::vector<Define>& defines, std::vector<std::string>& options) {
   for (const Define& define : defines) {
-    if (is_reserved(define)) options.push_back("--define-macro=" + define.name + '=' + define.value);
+    if (is_reserved(define))
+      options.push_back("--define-macro=" + define.name + '=' + define.value);
   }
 }
 
@@ -98,9 +99,9 @@ std::string JobBuilder::rewritten(FileIndex index, std::size_t begin, std::size_
   for (std::size_t i = 0; i < file.targets.size(); ++i) {
     const Reference& reference = file.source->references[i];
     if (reference.begin < begin || reference.end > text.size()) continue;
-    const std::string name = needs_quieting(file, i)  ? quiet_name(file, i)
-                             : file.targets[i] >= 0 ? virtual_name(file.targets[i])
-                                                    : "";
+    const std::string name = needs_quieting(file, i) ? quiet_name(file, i)
+                             : file.targets[i] >= 0  ? virtual_name(file.targets[i])
+                                                     : "";
     if (name.empty()) continue;
     result += text.substr(begin, reference.begin - begin);
     for (auto n = lines_in(reference.begin, reference.end); n > 0; --n) result += "\\\n";

@@ -22,7 +22,7 @@ struct MemoryFile {
 
 /// The same compile, rearranged so that its leading headers can be precompiled.
 struct PchForm {
-  std::string key{};  ///< Covers all that the precompiled part depends on. Empty for no such form.
+  std::string key{};   ///< Covers all that the precompiled part depends on. Empty for no such form.
   std::string head{};  ///< The source that is precompiled.
   std::string tail{};
   bool may_create = true;

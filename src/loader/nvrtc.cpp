@@ -72,17 +72,21 @@ class Search {
     return try_file(platform::join_path(platform::current_folder(), path));
   }
 
-  bool try_usual_places() {
-    for (const std::string& folder : toolkit_library_folders(config_, "cuda_nvrtc")) {
-      bool is_absent = true;
-      for (const char* name : library_names) {
-        const std::string path = platform::join_path(folder, name);
-        if (!platform::is_file(path)) continue;
-        if (try_file(path)) return true;
-        is_absent = false;
-      }
-      if (is_absent) note(folder, "no libnvrtc.so.13 or libnvrtc.so.12 there");
+  bool try_folder(const std::string& folder) {
+    bool is_absent = true;
+    for (const char* name : library_names) {
+      const std::string path = platform::join_path(folder, name);
+      if (!platform::is_file(path)) continue;
+      if (try_file(path)) return true;
+      is_absent = false;
     }
+    if (is_absent) note(folder, "no libnvrtc.so.13 or libnvrtc.so.12 there");
+    return false;
+  }
+
+  bool try_usual_places() {
+    const auto accept = [this](const std::string& folder) { return try_folder(folder); };
+    if (search_toolkit_folders(config_, "cuda_nvrtc", accept)) return true;
     for (const char* name : library_names) {
       if (try_system_loader(name)) return true;
     }

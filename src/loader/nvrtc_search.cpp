@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "platform/environment.hpp"
 #include "platform/file.hpp"
@@ -25,40 +26,71 @@ constexpr const char* target_folder = "targets/x86_64-linux";
 
 constexpr std::size_t version_header_bytes = 16384;
 
-void add_once(Paths& paths, std::string path) {
-  if (std::find(paths.begin(), paths.end(), path) == paths.end()) paths.push_back(std::move(path));
-}
-
-class LibraryFolders {
+/// Offers each folder once. Every member returns true as soon as one is accepted, since the whole
+/// search takes longer than a cache hit.
+class FolderSearch {
  public:
-  explicit LibraryFolders(std::string component) : component_{std::move(component)} {}
+  FolderSearch(const std::string& component, const AcceptFolder& accept)
+      : component_{component}, accept_{accept} {}
 
-  void add(std::string folder) { add_once(folders_, std::move(folder)); }
-
-  /// A toolkit, a conda or Python environment, or a folder of NVIDIA's wheels.
-  void add_root(const std::string& root) {
-    add(join_path(root, "lib64"));
-    add(join_path(root, "lib"));
-    add(join_path(root, target_folder) + "/lib");
-    add_wheels(root);
-    add_wheels(join_path(root, "nvidia"));
-    for (const std::string& name : platform::list_folder(join_path(root, "lib"))) {
-      if (name.starts_with("python3")) add_wheels(root + "/lib/" + name + "/site-packages/nvidia");
+  bool run(const Config& config) {
+    if (config.cuda_path && in_root(join_path(platform::current_folder(), *config.cuda_path))) {
+      return true;
     }
-  }
-
-  void add_wheels(const std::string& nvidia) {
-    for (const std::string& folder : {std::string{"cu13"}, component_}) {
-      std::string path = join_path(nvidia, folder) + "/lib";
-      if (platform::is_folder(path)) add(std::move(path));
+    // Inside a Python package, the wheels installed with it are some folders up.
+    std::string above = parent_path(platform::own_module_path());
+    for (; above.size() > 1; above = parent_path(above)) {
+      if (above.ends_with("-packages") && in_wheels(above + "/nvidia")) return true;
     }
+    for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+      const auto root = platform::environment(variable);
+      if (root && platform::is_absolute(*root) && in_root(*root)) return true;
+    }
+    for (const std::string& folder : platform::library_folders()) {
+      if (offer(folder)) return true;
+    }
+    for (const std::string& folder : platform::program_folders()) {
+      const std::string nvcc = join_path(folder, "nvcc");
+      if (platform::is_file(nvcc) && in_root(parent_path(parent_path(platform::real_path(nvcc))))) {
+        return true;
+      }
+    }
+    const auto in_usual = [&](const char* root) {
+      return platform::is_folder(root) && in_root(root);
+    };
+    return in_usual("/usr/local/cuda") || in_usual("/opt/cuda");
   }
-
-  Paths take() { return std::move(folders_); }
 
  private:
-  std::string component_;
-  Paths folders_;
+  bool offer(const std::string& folder) {
+    return offered_.insert(folder).second && accept_(folder);
+  }
+
+  /// A toolkit, a conda or Python environment, or a folder of NVIDIA's wheels.
+  bool in_root(const std::string& root) {
+    if (offer(join_path(root, "lib64")) || offer(join_path(root, "lib")) ||
+        offer(join_path(root, target_folder) + "/lib") || in_wheels(root) ||
+        in_wheels(join_path(root, "nvidia"))) {
+      return true;
+    }
+    const Paths names = platform::list_folder(join_path(root, "lib"));
+    return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+      return name.starts_with("python3") &&
+             in_wheels(root + "/lib/" + name + "/site-packages/nvidia");
+    });
+  }
+
+  bool in_wheels(const std::string& nvidia) {
+    const auto in_wheel = [&](std::string_view name) {
+      const std::string folder = join_path(nvidia, name) + "/lib";
+      return platform::is_folder(folder) && offer(folder);
+    };
+    return in_wheel("cu13") || in_wheel(component_);
+  }
+
+  const std::string& component_;
+  const AcceptFolder& accept_;
+  std::set<std::string> offered_;
 };
 
 /// The CUDA major version of the headers in a folder; 0 if it has none.
@@ -95,27 +127,18 @@ Paths include_folders_under(const std::string& root, int major) {
 
 }  // namespace
 
+bool search_toolkit_folders(const Config& config, const std::string& component,
+                            const AcceptFolder& accept) {
+  return FolderSearch{component, accept}.run(config);
+}
+
 Paths toolkit_library_folders(const Config& config, const std::string& component) {
-  LibraryFolders folders{component};
-  if (config.cuda_path) folders.add_root(join_path(platform::current_folder(), *config.cuda_path));
-  // Inside a Python package, the wheels installed with it are some folders up.
-  std::string above = parent_path(platform::own_module_path());
-  for (; above.size() > 1; above = parent_path(above)) {
-    if (above.ends_with("-packages")) folders.add_wheels(above + "/nvidia");
-  }
-  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    const auto root = platform::environment(variable);
-    if (root && platform::is_absolute(*root)) folders.add_root(*root);
-  }
-  for (std::string& folder : platform::library_folders()) folders.add(std::move(folder));
-  for (const std::string& folder : platform::program_folders()) {
-    const std::string nvcc = platform::real_path(join_path(folder, "nvcc"));
-    if (!nvcc.empty()) folders.add_root(parent_path(parent_path(nvcc)));
-  }
-  for (const char* root : {"/usr/local/cuda", "/opt/cuda"}) {
-    if (platform::is_folder(root)) folders.add_root(root);
-  }
-  return folders.take();
+  Paths folders;
+  search_toolkit_folders(config, component, [&](const std::string& folder) {
+    folders.push_back(folder);
+    return false;
+  });
+  return folders;
 }
 
 Paths toolkit_include_folders(const Config& config, const std::string& library, int major) {
@@ -130,18 +153,27 @@ Paths toolkit_include_folders(const Config& config, const std::string& library, 
 }
 
 std::string toolkit_identity(const Paths& include_folders) {
-  std::string identity;
-  for (const std::string& folder : include_folders) {
-    for (const char* name : {"cuda_runtime_api.h", "cuda_fp16.hpp", "crt/host_config.h", "curand.h",
-                             "cub/version.cuh", "thrust/version.h", "cuda/std/__cccl/version.h"}) {
+  struct Marker {
+    std::string_view name;
+    bool has_version;  // Else only its size tells one patch release from another.
+  };
+  constexpr Marker markers[] = {{"cuda_runtime_api.h", true}, {"cub/version.cuh", true},
+                                {"thrust/version.h", true},   {"cuda/std/__cccl/version.h", true},
+                                {"cuda_fp16.hpp", false},     {"crt/host_config.h", false},
+                                {"curand.h", false}};
+  std::uint64_t hash = 0;
+  for (const auto& [name, has_version] : markers) {
+    for (const std::string& folder : include_folders) {
       const std::string path = join_path(folder, name);
       const auto status = platform::file_status(path);
       if (!status) continue;
-      identity += name + std::to_string(status->size);
-      identity += platform::read_file_part(path, 0, version_header_bytes);
+      std::string text = std::string{name} + std::to_string(status->size);
+      if (has_version) text += platform::read_file_part(path, 0, version_header_bytes);
+      hash = XXH3_64bits_withSeed(text.data(), text.size(), hash);
+      break;
     }
   }
-  return std::to_string(XXH3_64bits(identity.data(), identity.size()));
+  return std::to_string(hash);
 }
 
 }  // namespace cujit::detail

@@ -4,12 +4,19 @@
 #include <vector>
 
 #include <cujit/config.hpp>
+#include <cujit/detail/function.hpp>
 
 /// Where NVIDIA's toolkits, conda and pip put things.
 namespace cujit::detail {
 
-/// The folders that may hold a component's library, best first; many do not exist. `component` is
-/// its folder in the CUDA 12 wheels, such as "cuda_nvrtc".
+using AcceptFolder = Function<bool(const std::string& folder)>;
+
+/// Offers the folders that may hold a component's library, best first, until one is accepted; many
+/// do not exist. `component` is its folder in the CUDA 12 wheels, such as "cuda_nvrtc".
+bool search_toolkit_folders(const Config& config, const std::string& component,
+                            const AcceptFolder& accept);
+
+/// All of those folders.
 std::vector<std::string> toolkit_library_folders(const Config& config,
                                                  const std::string& component);
 

@@ -10,9 +10,11 @@ class FindingNvrtc : public CompileTest {
   void expect_found(const std::string& root, const std::string& library, const std::string& headers,
                     int major) const {
     const std::string file = write(library + "/libnvrtc.so." + std::to_string(major), "");
-    write(headers + "/cuda_runtime_api.h", "#define CUDART_VERSION " + std::to_string(major) + "020");
+    write(headers + "/cuda_runtime_api.h",
+          "#define CUDART_VERSION " + std::to_string(major) + "020");
     const Config config{.cuda_path = path(root)};
-    EXPECT_THAT(detail::toolkit_library_folders(config, "cuda_nvrtc"), testing::Contains(path(library)));
+    EXPECT_THAT(detail::toolkit_library_folders(config, "cuda_nvrtc"),
+                testing::Contains(path(library)));
     EXPECT_THAT(detail::toolkit_include_folders({}, file, major),
                 testing::Contains(fs::canonical(path(headers))));
     EXPECT_THAT(detail::toolkit_include_folders(config, file, major + 1), IsEmpty());
@@ -56,9 +58,10 @@ TEST_F(FindingNvrtc, SaysWhatWasTriedAndTheCure) {
 
 TEST_F(FindingNvrtc, NeverLooksInTheCurrentFolder) {
   fs::create_symlink(nvrtc_info().path, path("libplanted.so"));
-  EXPECT_THAT(output_of("cd " + shell_word(folder) + " && " +
-                        client("sync", write("k.cu", ""), "LD_LIBRARY_PATH=: CUJIT_NVRTC=libplanted.so")),
-              HasSubstr("not trusted"));
+  EXPECT_THAT(
+      output_of("cd " + shell_word(folder) + " && " +
+                client("sync", write("k.cu", ""), "LD_LIBRARY_PATH=: CUJIT_NVRTC=libplanted.so")),
+      HasSubstr("not trusted"));
 }
 
 TEST_F(FindingNvrtc, TellsOneToolkitsHeadersFromAnothers) {

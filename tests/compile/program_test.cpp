@@ -7,7 +7,8 @@ using Programs = CompileTest;
 using Severity = Diagnostic::Severity;
 
 TEST_F(Programs, GiveCubinAndPtxByDefault) {
-  const Binary binary = Program{saxpy_source}.compile({.arch = Arch{9, 0}, .kernels = {"saxpy<float>"}});
+  const Binary binary =
+      Program{saxpy_source}.compile({.arch = Arch{9, 0}, .kernels = {"saxpy<float>"}});
   EXPECT_THAT(binary.ptx().data(), AllOf(HasSubstr(".target sm_90"), HasSubstr("fma.rn.f32")));
   EXPECT_THAT(binary.ptx().data(), Not(HasSubstr("cujit")));
   EXPECT_EQ(static_cast<char>(binary.cubin()[1]), 'E');
@@ -69,7 +70,8 @@ TEST_F(Programs, CompileTheSameHoweverTheyWereSaved) {
   };
   write("d\xC3\xA9j\xC3\xA0 \"vu\"/a.h", "\xEF\xBB\xBF// caf\xE9\r\n#include \"b.h\"\r\n");
   write("d\xC3\xA9j\xC3\xA0 \"vu\"/b.h", utf16("#define VALUE \\\r\n 77"));
-  const auto file = write("d\xC3\xA9j\xC3\xA0 \"vu\"/k.cu", utf16("#include \"a.h\"" + stores_value));
+  const auto file =
+      write("d\xC3\xA9j\xC3\xA0 \"vu\"/k.cu", utf16("#include \"a.h\"" + stores_value));
   EXPECT_EQ(Program::from_file(file).compile().ptx(),
             Program{stores_value}.compile({.defines = {"VALUE=77"}}).ptx());
 }
@@ -89,7 +91,8 @@ TEST_F(Programs, ReportErrorsAtTheirFileAndLine) {
   } catch (const CompileError& error) {
     const Diagnostic& first = error.diagnostics().front();
     const Diagnostic& last = error.diagnostics().back();
-    EXPECT_EQ(std::tuple(first.severity, first.file, first.line), std::tuple(Severity::error, header, 3));
+    EXPECT_EQ(std::tuple(first.severity, first.file, first.line),
+              std::tuple(Severity::error, header, 3));
     EXPECT_EQ(std::tuple(last.severity, last.file, last.line, last.number),
               std::tuple(Severity::warning, path("k.cu"), 2, 177));
     EXPECT_THAT(error.what(), AllOf(HasSubstr(first.message), HasSubstr("program_test.cpp"),
@@ -108,9 +111,10 @@ TEST_F(Programs, ReportTheAssemblersErrors) {
 }
 
 TEST_F(Programs, ExplainAKernelNameThatIsWrong) {
-  EXPECT_THAT(message_of<CompileError>([] { Program{saxpy_source}.compile({.kernels = {"saxby"}}); }),
-              AllOf(HasSubstr("\"saxby\" is undefined"), HasSubstr("template arguments"),
-                    Not(HasSubstr("__cujit"))));
+  EXPECT_THAT(
+      message_of<CompileError>([] { Program{saxpy_source}.compile({.kernels = {"saxby"}}); }),
+      AllOf(HasSubstr("\"saxby\" is undefined"), HasSubstr("template arguments"),
+            Not(HasSubstr("__cujit"))));
 }
 
 TEST_F(Programs, NameWhatNvrtcRefuses) {
@@ -118,9 +122,8 @@ TEST_F(Programs, NameWhatNvrtcRefuses) {
     return message_of<NvrtcError>([&] { Program{""}.compile(options); });
   };
   EXPECT_THAT(refusal({.flags = {"--frobnicate"}}), HasSubstr("--frobnicate"));
-  EXPECT_THAT(refusal({.arch = Arch{3, 0}}),
-              AllOf(HasSubstr("cannot compile for sm_30"),
-                    HasSubstr(nvrtc_archs().front().to_string())));
+  EXPECT_THAT(refusal({.arch = Arch{3, 0}}), AllOf(HasSubstr("cannot compile for sm_30"),
+                                                   HasSubstr(nvrtc_archs().front().to_string())));
   EXPECT_THAT(refusal({.arch = Arch{8, 0, 'a'}}), HasSubstr("cannot compile for sm_80a"));
   EXPECT_THAT(refusal({.arch = Arch{99, 0}}), HasSubstr("a newer NVRTC"));
 }

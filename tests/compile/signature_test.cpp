@@ -21,16 +21,17 @@ TEST_F(Signatures, OfNamedKernelsAreExact) {
     __global__ void none() {})"}
                             .compile({.kernels = {"k", "none"}, .defines = {"T=1", "type=2"}});
   constexpr TypeInfo big{Kind::aggregate, 48, 16};
-  EXPECT_THAT(binary.find_kernel("k")->parameters,
-              ElementsAre(Parameter{"Big", big}, Parameter{"const volatile Big*", pointer, big, true},
-                          Parameter{"Opaque*", pointer},
-                          Parameter{"const void*", pointer, {Kind::nothing}, true},
-                          Parameter{"Mode", {Kind::unsigned_integer, 2, 2}},
-                          Parameter{"bool", {Kind::boolean, 1, 1}},
-                          Parameter{"const float*", pointer, float32, true},
-                          Parameter{"float* const*", pointer, pointer, true},
-                          Parameter{"long", {Kind::signed_integer, 8, 8}},
-                          Parameter{"int(*)[3]", pointer, {Kind::aggregate, 12, 4}}));
+  EXPECT_THAT(
+      binary.find_kernel("k")->parameters,
+      ElementsAre(Parameter{"Big", big}, Parameter{"const volatile Big*", pointer, big, true},
+                  Parameter{"Opaque*", pointer},
+                  Parameter{"const void*", pointer, {Kind::nothing}, true},
+                  Parameter{"Mode", {Kind::unsigned_integer, 2, 2}},
+                  Parameter{"bool", {Kind::boolean, 1, 1}},
+                  Parameter{"const float*", pointer, float32, true},
+                  Parameter{"float* const*", pointer, pointer, true},
+                  Parameter{"long", {Kind::signed_integer, 8, 8}},
+                  Parameter{"int(*)[3]", pointer, {Kind::aggregate, 12, 4}}));
   EXPECT_THAT(binary.find_kernel("none")->parameters, IsEmpty());
 }
 
@@ -97,9 +98,10 @@ TEST(ForeignPtx, IsReadPastCommentsDeclarationsAndBodies) {
       { ld.global.u32 %r1, [p]; }
     }
     .entry bare { ret; })";
-  EXPECT_THAT(detail::describe_ptx(ptx),
-              ElementsAre(KernelInfo{"k", "k", {{".u64", pointer}, {".b8[12]", {Kind::aggregate, 12, 4}}}},
-                          KernelInfo{"bare", "bare"}));
+  EXPECT_THAT(
+      detail::describe_ptx(ptx),
+      ElementsAre(KernelInfo{"k", "k", {{".u64", pointer}, {".b8[12]", {Kind::aggregate, 12, 4}}}},
+                  KernelInfo{"bare", "bare"}));
   for (std::size_t size = 0; size < ptx.size(); ++size) {
     EXPECT_LE(detail::describe_ptx(ptx.substr(0, size)).size(), 2U);
   }

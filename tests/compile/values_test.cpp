@@ -66,10 +66,11 @@ TEST(Spelling, IsTheSameWhicheverCompilerWroteTheType) {
 
 TEST(Text, EveryEncodingGivesTheSameUtf8) {
   const std::string expected = "a\xC3\xA9\xF0\x9F\x98\x80\n";
-  for (const std::string& bytes :
-       {"\xEF\xBB\xBF" + expected, "\xFF\xFE" "a\0\xE9\0\x3D\xD8\0\xDE\r\0\n\0"s,
-        "\xFE\xFF\0a\0\xE9\xD8\x3D\xDE\0\0\r"s,
-        "\xFF\xFE\0\0a\0\0\0\xE9\0\0\0\0\xF6\x01\0\n\0\0\0"s}) {
+  for (const std::string& bytes : {"\xEF\xBB\xBF" + expected,
+                                   "\xFF\xFE"
+                                   "a\0\xE9\0\x3D\xD8\0\xDE\r\0\n\0"s,
+                                   "\xFE\xFF\0a\0\xE9\xD8\x3D\xDE\0\0\r"s,
+                                   "\xFF\xFE\0\0a\0\0\0\xE9\0\0\0\0\xF6\x01\0\n\0\0\0"s}) {
     EXPECT_EQ(decode_text(bytes, "a.cu"), expected);
   }
   EXPECT_EQ(decode_text("a\r\r\n// caf\xE9\r\n\r\n\x1A", "a.cu"), "a\n// caf\xE9\n\n");
@@ -78,8 +79,12 @@ TEST(Text, EveryEncodingGivesTheSameUtf8) {
 TEST(Text, ANulOrABrokenEncodingIsRefusedWithItsLine) {
   EXPECT_THAT(message_of<ArgumentError>([] { Program{"int a;\nint\0b;"s, "a.cu"}; }),
               AllOf(HasSubstr("a.cu(2)"), HasSubstr("NUL")));
-  for (const std::string& bytes : {"\xFF\xFE\x3D\xD8"s, "\xFF\xFE\0\xDE" "a\0"s, "\xFF\xFEx"s}) {
-    EXPECT_THAT(message_of<ArgumentError>([&] { decode_text(bytes, "a.cu"); }), HasSubstr("UTF-16"));
+  for (const std::string& bytes : {"\xFF\xFE\x3D\xD8"s,
+                                   "\xFF\xFE\0\xDE"
+                                   "a\0"s,
+                                   "\xFF\xFEx"s}) {
+    EXPECT_THAT(message_of<ArgumentError>([&] { decode_text(bytes, "a.cu"); }),
+                HasSubstr("UTF-16"));
   }
 }
 

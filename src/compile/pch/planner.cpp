@@ -44,7 +44,8 @@ std::set<FileIndex> files_in_prefix(const IncludeGraph& graph, std::size_t size)
   }
   for (const FileIndex target : program.computed) add_reachable(graph, target, reached);
   for (std::size_t i = 0; i < program.targets.size(); ++i) {
-    if (program.source->references[i].end <= size) add_reachable(graph, program.targets[i], reached);
+    if (program.source->references[i].end <= size)
+      add_reachable(graph, program.targets[i], reached);
   }
   return reached;
 }

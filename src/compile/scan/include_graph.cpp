@@ -309,9 +309,8 @@ Digest IncludeGraph::digest() const {
 }
 
 std::size_t IncludeGraph::user_files() const {
-  return static_cast<std::size_t>(std::count_if(files.begin(), files.end(), [](const auto& file) {
-    return file.is_users();
-  }));
+  return static_cast<std::size_t>(
+      std::count_if(files.begin(), files.end(), [](const auto& file) { return file.is_users(); }));
 }
 
 IncludeGraph scan_includes(const ProgramData& program, const Flags& flags,

@@ -1,7 +1,8 @@
 #include "compile/standard/texts.hpp"
 
 // A quoted include is one of these headers, even if the user has one of the same name. Names come
-// from libcu++ one by one: a using-directive would make its `sqrt` and `min` ambiguous with NVRTC's.
+// from libcu++ one by one: a using-directive would make its `sqrt` and `min` ambiguous with
+// NVRTC's.
 
 namespace cujit::detail {
 namespace {
@@ -165,7 +166,8 @@ namespace std {
 }
 )";
 
-// The forwarders are less specialised than libcu++'s own, so the two never tie in an unqualified call.
+// The forwarders are less specialised than libcu++'s own, so the two never tie in an unqualified
+// call.
 constexpr std::string_view complex = R"(
 #include <cuda/std/complex>
 #include "cmath"
@@ -180,14 +182,10 @@ template <class _T, class... _R> struct __cujit_has_complex<complex<_T>, _R...> 
 )";
 
 constexpr StandardText texts[] = {
-    {"algorithm", "", algorithm},
-    {"array", "", array},
-    {"complex", "", complex},
-    {"initializer_list", "", ""},  // NVRTC has it built in.
-    {"limits", "", limits},
-    {"tuple", "", tuple},
-    {"type_traits", "", type_traits},
-    {"utility", "", utility},
+    {"algorithm", "", algorithm},     {"array", "", array},
+    {"complex", "", complex},         {"initializer_list", "", ""},  // NVRTC has it built in.
+    {"limits", "", limits},           {"tuple", "", tuple},
+    {"type_traits", "", type_traits}, {"utility", "", utility},
 };
 
 }  // namespace

@@ -17,7 +17,8 @@ constexpr std::string_view host_headers =
     " any atomic barrier bit bitset cctype cerrno cfenv charconv chrono cinttypes clocale compare "
     "concepts condition_variable csetjmp csignal cstdarg ctime ctype.h cwchar deque errno.h "
     "exception execution expected filesystem format forward_list fstream functional future iomanip "
-    "ios iosfwd iostream istream iterator latch list locale map mdspan memory memory_resource mutex "
+    "ios iosfwd iostream istream iterator latch list locale map mdspan memory memory_resource "
+    "mutex "
     "numbers numeric optional ostream pthread.h queue random ranges ratio regex semaphore set "
     "shared_mutex signal.h source_location span sstream stack stdexcept streambuf string "
     "string_view system_error thread time.h typeindex typeinfo unistd.h unordered_map "
@@ -45,8 +46,8 @@ std::string expand(std::string_view source) {
       append_each(words, take_until(source, "\n"), text);
     } else if (source.starts_with("@define ")) {
       const std::string_view rest = take_until(source, "\n").substr(8);
-      text += fmt::format("#ifndef {}\n#define {}\n#endif\n", rest.substr(0, rest.find_first_of(" (")),
-                          rest);
+      text += fmt::format("#ifndef {}\n#define {}\n#endif\n",
+                          rest.substr(0, rest.find_first_of(" (")), rest);
     } else {
       text.append(take_until(source, "\n")).append("\n");
     }

@@ -28,8 +28,9 @@ template <class Visit>
 void for_each_control_group(Visit visit) {
   const std::string groups = read_file("/proc/self/cgroup").value_or("");
   const std::size_t found = groups.find("0::/");
-  std::string group =
-      found == std::string::npos ? "/" : groups.substr(found + 3, groups.find('\n', found) - found - 3);
+  std::string group = found == std::string::npos
+                          ? "/"
+                          : groups.substr(found + 3, groups.find('\n', found) - found - 3);
   for (; group.size() > 1; group = parent_path(group)) visit("/sys/fs/cgroup" + group);
   visit("/sys/fs/cgroup");
 }

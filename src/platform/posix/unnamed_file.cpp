@@ -25,7 +25,7 @@ void remove_folders_of(Predicate is_abandoned) {
     if (!name.starts_with(folder_prefix)) continue;
     const auto owner = static_cast<pid_t>(std::strtol(&name[folder_prefix.size()], nullptr, 10));
     const std::string path = join_path(parent, name);
-    struct stat status {};
+    struct stat status{};
     if (owner > 0 && is_abandoned(owner) && lstat(path.c_str(), &status) == 0 &&
         S_ISDIR(status.st_mode) && status.st_uid == geteuid()) {
       remove_folder(path);

@@ -34,10 +34,15 @@ TEST_F(Caching, AHitIsWhatTheCompileGaveLogAndAll) {
 
 TEST_F(Caching, EveryOptionIsInTheKey) {
   const Program program{"__device__ int v; __global__ void k() {}"};
-  for (const CompileOptions& options : std::vector<CompileOptions>{
-           {}, {.arch = Arch{9, 0}}, {.arch = Arch{9, 0, 'a'}}, {.kernels = {"k"}},
-           {.defines = {"A"}}, {.defines = {"A=2"}}, {.flags = {"--use_fast_math"}},
-           {.variables = {"v"}}, {.output = Output::ptx}}) {
+  for (const CompileOptions& options : std::vector<CompileOptions>{{},
+                                                                   {.arch = Arch{9, 0}},
+                                                                   {.arch = Arch{9, 0, 'a'}},
+                                                                   {.kernels = {"k"}},
+                                                                   {.defines = {"A"}},
+                                                                   {.defines = {"A=2"}},
+                                                                   {.flags = {"--use_fast_math"}},
+                                                                   {.variables = {"v"}},
+                                                                   {.output = Output::ptx}}) {
     EXPECT_FALSE(program.compile(options).from_cache());
     EXPECT_TRUE(program.compile(options).from_cache());
   }
@@ -81,7 +86,8 @@ TEST_F(Caching, AFolderThatCannotBeUsedCostsOnlyTime) {
   const std::string file = kernel_file();
   EXPECT_EQ(output_of(client("sync", file, "-u CUJIT_CACHE_DIR -u HOME -u XDG_CACHE_HOME")),
             "miss libnvrtc");
-  EXPECT_EQ(output_of(client("sync", file, "CUJIT_CACHE_DIR=" + shell_word(file))), "miss libnvrtc");
+  EXPECT_EQ(output_of(client("sync", file, "CUJIT_CACHE_DIR=" + shell_word(file))),
+            "miss libnvrtc");
   EXPECT_EQ(output_of("ulimit -f 1; " + client("async", file)), "miss libnvrtc");
   EXPECT_THAT(cache_entries(), IsEmpty());
 }
@@ -141,7 +147,8 @@ TEST_F(Caching, ThreadsThatWantOneKernelCompileItOnceEvenWithNoDisk) {
   std::atomic<int> compiles{0};
   std::vector<std::jthread> threads(6);
   for (std::jthread& thread : threads) {
-    thread = std::jthread{[&] { compiles += Program{saxpy_source}.compile().from_cache() ? 0 : 1; }};
+    thread =
+        std::jthread{[&] { compiles += Program{saxpy_source}.compile().from_cache() ? 0 : 1; }};
   }
   threads.clear();
   EXPECT_EQ(compiles, 1);
@@ -149,7 +156,8 @@ TEST_F(Caching, ThreadsThatWantOneKernelCompileItOnceEvenWithNoDisk) {
 
 TEST_F(Caching, ProcessesThatWantOneKernelCompileItOnce) {
   const std::string one = "echo $(" + client("sync", kernel_file()) + ") & ";
-  EXPECT_EQ(output_of("(" + one + one + one + one + "wait) | sort"), "hit\nhit\nhit\nmiss libnvrtc\n");
+  EXPECT_EQ(output_of("(" + one + one + one + one + "wait) | sort"),
+            "hit\nhit\nhit\nmiss libnvrtc\n");
 }
 
 TEST_F(Caching, AWriterThatIsKilledBlocksNobody) {
@@ -157,8 +165,9 @@ TEST_F(Caching, AWriterThatIsKilledBlocksNobody) {
   const auto die = []() -> Binary { std::_Exit(0); };
   EXPECT_EXIT(cache.find_or_make(digest_of(1), die), testing::ExitedWithCode(0), "");
   const auto start = std::chrono::steady_clock::now();
-  EXPECT_EQ(cache.find_or_make(digest_of(1), [] { return detail::make_binary({.log = "made"}); }).log(),
-            "made");
+  EXPECT_EQ(
+      cache.find_or_make(digest_of(1), [] { return detail::make_binary({.log = "made"}); }).log(),
+      "made");
   EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds{60});
 }
 

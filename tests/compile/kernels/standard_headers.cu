@@ -1,4 +1,5 @@
-// Uses each standard header. BEFORE or AFTER brings in the toolkit's libraries on that side of them.
+// Uses each standard header. BEFORE or AFTER brings in the toolkit's libraries on that side of
+// them.
 
 #ifdef BEFORE
 #include "toolkit_libraries.cuh"

@@ -28,7 +28,8 @@ class Includes : public CompileTest {
   }
 
   /// NVRTC, left to find the headers itself.
-  static detail::NvrtcResult plain_nvrtc(const std::string& file, std::vector<std::string> options) {
+  static detail::NvrtcResult plain_nvrtc(const std::string& file,
+                                         std::vector<std::string> options) {
     const auto& nvrtc = detail::open_nvrtc(detail::locate_nvrtc(configuration(), {}), {});
     return detail::call_nvrtc(nvrtc, {.name = file, .arch = default_arch}, read(file),
                               std::move(options));
@@ -46,8 +47,9 @@ TEST_F(Includes, AnEditThatKeepsSizeAndTimeIsSeen) {
 }
 
 TEST_F(Includes, AnUnusedHeaderMayChange) {
-  const std::string source = "/*\n#include <u.h> */\nconst char text[] = R\"x(\n#include <u.h>)x\";\n"
-                             "// \\\n#include <u.h>\n#define VALUE sizeof text";
+  const std::string source =
+      "/*\n#include <u.h> */\nconst char text[] = R\"x(\n#include <u.h>)x\";\n"
+      "// \\\n#include <u.h>\n#define VALUE sizeof text";
   write("first/u.h", "1");
   EXPECT_THAT(compile(source), Stores(16));
   write("first/u.h", "2");
@@ -60,7 +62,8 @@ TEST_F(Includes, AHeaderThatNewlyShadowsAnotherIsSeen) {
 }
 
 TEST_F(Includes, AHeaderThatShadowsTheToolkitsFromWithinItIsSeen) {
-  expect_sees("#include <cuda/std/climits>\n#ifndef VALUE\n#define VALUE 11\n#endif", "first/cuda/std/detail/__config",
+  expect_sees("#include <cuda/std/climits>\n#ifndef VALUE\n#define VALUE 11\n#endif",
+              "first/cuda/std/detail/__config",
               "#define VALUE 22\n#include_next <cuda/std/detail/__config>");
 }
 
@@ -71,8 +74,9 @@ TEST_F(Includes, AnOddlyWrittenDirectiveIsSeen) {
 
 TEST_F(Includes, AHeaderNamedByAMacroIsSeen) {
   write("first/impl_a.h", "#define VALUE 11");
-  write("src/macros.h", "#define STR2(x) #x\n#define STR(x) STR2(x)\n"
-                        "#define CAT2(a, b) a##b\n#define CAT(a, b) CAT2(a, b)");
+  write("src/macros.h",
+        "#define STR2(x) #x\n#define STR(x) STR2(x)\n"
+        "#define CAT2(a, b) a##b\n#define CAT(a, b) CAT2(a, b)");
   expect_sees("#include \"macros.h\"\n#include STR(CAT(impl_, KIND).h)", "first/impl_a.h",
               "#define VALUE 22", {"KIND=a"});
 }
@@ -81,9 +85,10 @@ TEST_F(Includes, AMacroNameThatMeansTwoFilesIsSeen) {
   write("first/a.h", "#include NAME");
   write("first/own.h", "#define A 10");
   write("src/own.h", "#define B 1");
-  expect_sees("#define NAME \"own.h\"\n#include <a.h>\n#include NAME\n#include <cmath>\n"
-              "#define VALUE A + B",
-              "src/own.h", "#define B 12");
+  expect_sees(
+      "#define NAME \"own.h\"\n#include <a.h>\n#include NAME\n#include <cmath>\n"
+      "#define VALUE A + B",
+      "src/own.h", "#define B 12");
 }
 
 TEST_F(Includes, AHeaderThatOnlyTheCompilerCanNameIsNeverStale) {
@@ -131,8 +136,10 @@ TEST_F(Includes, ABinaryHeaderIsAnErrorOnlyIfIncluded) {
 }
 
 TEST_F(Includes, AMovedTreeHitsUnlessItsPathIsInTheOutput) {
-  const std::pair<std::string, bool> cases[] = {
-      {"*x = 1;", true}, {"assert(*x);", false}, {"*x = sizeof __FILE__;", false}, {"int u;", false}};
+  const std::pair<std::string, bool> cases[] = {{"*x = 1;", true},
+                                                {"assert(*x);", false},
+                                                {"*x = sizeof __FILE__;", false},
+                                                {"int u;", false}};
   for (const auto& [body, hits] : cases) {
     const auto compile_in = [&, &statement = body](const std::string& place) {
       write(place + "/a.h", "__global__ void k(int* x) { " + statement + " }");
@@ -176,8 +183,10 @@ TEST_F(Includes, TheScanCoversEveryFileThatNvrtcReadsForCub) {
 
   std::set<fs::path> scanned;
   const detail::Flags flags{{}, {}, {}};
-  for (const detail::SourceFile& found : detail::scan_includes(*Program::from_file(file).data(), flags,
-                                                               toolkit, detail::Depth::all_files).files) {
+  for (const detail::SourceFile& found :
+       detail::scan_includes(*Program::from_file(file).data(), flags, toolkit,
+                             detail::Depth::all_files)
+           .files) {
     scanned.insert(fs::weakly_canonical(found.path));
   }
   std::size_t headers = 0;

@@ -50,7 +50,8 @@ class Workers : public CompileTest {
     EXPECT_TRUE(eventually([] {
       const std::vector<pid_t> workers = workers_of(getpid());
       return !workers.empty() &&
-             read("/proc/" + std::to_string(workers[0]) + "/maps").find("builtins") != std::string::npos;
+             read("/proc/" + std::to_string(workers[0]) + "/maps").find("builtins") !=
+                 std::string::npos;
     }));
     std::this_thread::sleep_for(std::chrono::milliseconds{200});
     return job;
