@@ -60,7 +60,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as cache:
             cold = in_new_process(peer, cache)
             warm = statistics.median(in_new_process(peer, cache) for _ in range(runs))
-        print(f"{peer:<10} cold {cold:8.1f} ms   new process, warm cache {warm:8.1f} ms", flush=True)
+        print(
+            f"{peer:<10} cold {cold:8.1f} ms   new process, warm cache {warm:8.1f} ms", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -19,6 +19,10 @@ std::string read_file_part(const std::string& path, std::uint64_t offset, std::s
 /// Writes beside `path` and renames, so that readers see the old file or the new and never a part.
 bool replace_file(const std::string& path, std::string_view bytes, std::string& why_not);
 
+/// Writes over the start of a file, creating it if need be. Cheaper than `replace_file`; not
+/// atomic.
+bool overwrite_file(const std::string& path, std::string_view bytes);
+
 /// What the names of `replace_file`'s unfinished files contain.
 inline constexpr std::string_view unfinished_mark = ".tmp-";
 

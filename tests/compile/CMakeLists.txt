@@ -4,8 +4,6 @@ cujit_add_program(compile_client SOURCES client.cpp LIBRARIES cujit::cujit)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 cujit_add_test_program(compile_test SOURCES ${sources}
   LIBRARIES cujit::cujit nlohmann_json::nlohmann_json Threads::Threads)
-# Each file would spend most of its time on the same GoogleTest headers.
-set_target_properties(compile_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 add_dependencies(compile_test compile_client)
 target_compile_definitions(compile_test PRIVATE
   CLIENT_PATH="$<TARGET_FILE:compile_client>"

@@ -1,5 +1,7 @@
 #include "compile/cache/disk_cache.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <chrono>
@@ -122,8 +124,7 @@ void DiskCache::account(std::uint64_t added) const {
     // Leaving a tenth free spreads the cost of a visit over many stores.
     bytes = shrink_to(std::max(most_bytes_ - most_bytes_ / 10, added), most_bytes_).bytes;
   }
-  std::string why_not;
-  platform::replace_file(path, std::to_string(bytes) + '\n', why_not);
+  platform::overwrite_file(path, fmt::format("{:020}\n", bytes));
 }
 
 DiskCache::Usage DiskCache::shrink_to(std::uint64_t bytes, std::uint64_t if_above) const {

@@ -115,24 +115,37 @@ class Scanner {
   /// Whether a toolkit header that was not read could include one of the user's.
   bool toolkit_may_be_shadowed() const {
     if (!skipped_toolkit_) return false;
-    const auto shadows = [&](const std::string& name) {
+    const auto header_shadows = [&](const auto& header) {
+      const std::string& name = header.first;
       return standard_header(name) ||
-             std::any_of(toolkit_dirs_.begin(), toolkit_dirs_.end(),
-                         [&](const std::string& folder) {
-                           return per_process<ToolkitFiles>().has_entry(folder, name);
-                         });
+             toolkit_has(parent_path(name), name.substr(name.rfind('/') + 1));
     };
-    for (const auto& [name, text] : program_.headers) {
-      if (shadows(name.substr(0, name.find('/')))) return true;
-    }
-    return std::any_of(flags_.include_dirs.begin(), flags_.include_dirs.end(), [&](auto& folder) {
-      if (is_toolkit_dir(folder)) return false;
-      const std::vector<std::string> names = platform::list_folder(folder);
-      return std::any_of(names.begin(), names.end(), shadows);
-    });
+    const auto folder_shadows = [&](const std::string& folder) {
+      return !is_toolkit_dir(folder) && has_shadowing_file(folder, "");
+    };
+    return std::any_of(program_.headers.begin(), program_.headers.end(), header_shadows) ||
+           std::any_of(flags_.include_dirs.begin(), flags_.include_dirs.end(), folder_shadows);
   }
 
  private:
+  bool toolkit_has(const std::string& subfolder, const std::string& name) const {
+    return std::any_of(toolkit_dirs_.begin(), toolkit_dirs_.end(), [&](const std::string& folder) {
+      return toolkit_.has_entry(join_path(folder, subfolder), name);
+    });
+  }
+
+  /// Descends only into folders that the toolkit has too.
+  bool has_shadowing_file(const std::string& root, const std::string& subfolder) const {
+    const std::string folder = join_path(root, subfolder);
+    const std::vector<std::string> names = platform::list_folder(folder);
+    return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+      if (!toolkit_has(subfolder, name) && !(subfolder.empty() && standard_header(name)))
+        return false;
+      return platform::is_file(join_path(folder, name)) ||
+             has_shadowing_file(root, join_path(subfolder, name));
+    });
+  }
+
   bool is_toolkit_dir(const std::string& folder) const {
     const auto [known, is_new] = toolkit_verdicts_.try_emplace(folder);
     if (is_new) {
@@ -269,11 +282,10 @@ class Scanner {
     const auto [known, is_new] = by_identity_.try_emplace(
         {status->device, status->index}, static_cast<FileIndex>(graph_.files.size()));
     if (is_new) {
-      graph_.files.push_back(
-          {.origin = is_toolkit ? Origin::toolkit : Origin::disk,
-           .path = path,
-           .source = is_toolkit ? per_process<ToolkitFiles>().text(path) : read_header(path),
-           .next_folder = next_folder});
+      graph_.files.push_back({.origin = is_toolkit ? Origin::toolkit : Origin::disk,
+                              .path = path,
+                              .source = is_toolkit ? toolkit_.text(path) : read_header(path),
+                              .next_folder = next_folder});
     } else if (const SourceFile& file = graph_[known->second];
                !is_toolkit && !file.source->references.empty()) {
       // Through a link in another folder, its own includes may mean other files.
@@ -289,6 +301,7 @@ class Scanner {
   const ProgramData& program_;
   const Flags& flags_;
   const std::vector<std::string>& toolkit_dirs_;
+  ToolkitFiles& toolkit_ = per_process<ToolkitFiles>();
   IncludeGraph graph_;
   MacroTable macros_;
   std::size_t files_in_table_ = 0;

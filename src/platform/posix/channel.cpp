@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include <memory>
 #include <vector>
 
 #include "platform/file.hpp"
@@ -26,6 +27,7 @@ namespace {
 
 constexpr std::size_t stack_bytes = std::size_t{64} << 10U;
 constexpr int share_until_exec = CLONE_VM | CLONE_VFORK;
+constexpr int share_and_signal = CLONE_VM | CLONE_VFORK | SIGCHLD;
 
 struct Launch {
   int executable;
@@ -47,8 +49,7 @@ __attribute__((no_sanitize("address", "thread"))) int become_helper(void* argume
 /// A process that execs always signals its parent when it ends. This go-between does not exec, so
 /// it ends silently, and leaves the helper to the system.
 __attribute__((no_sanitize("address", "thread"))) int start_and_leave(void* argument) {
-  __clone(become_helper, static_cast<const Launch*>(argument)->stack, share_until_exec | SIGCHLD,
-          argument);
+  __clone(become_helper, static_cast<const Launch*>(argument)->stack, share_and_signal, argument);
   return 0;
 }
 
@@ -135,7 +136,7 @@ bool Channel::send(std::string_view message) const {
   };
   const std::size_t size = message.size();
   return transfer(reinterpret_cast<const char*>(&size), sizeof size, put) &&
-         transfer(message.data(), size, put);
+         transfer(std::to_address(message.begin()), size, put);
 }
 
 bool Channel::wait(std::chrono::milliseconds longest) const {

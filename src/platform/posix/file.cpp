@@ -28,7 +28,7 @@ const char* c_path(const std::string& path) {
 }
 
 Descriptor open_file(const std::string& path, int flags) {
-  return Descriptor{uninterrupted([&] { return open(c_path(path), flags | O_CLOEXEC, 0666); })};
+  return Descriptor{uninterrupted([&] { return open(c_path(path), flags, 0666); })};
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 std::optional<std::string> read_file(const std::string& path, std::string& why_not) {
-  const Descriptor file = open_file(path, O_RDONLY);
+  const Descriptor file = open_file(path, O_RDONLY | O_CLOEXEC);
   struct stat status{};
   if (file && fstat(file.get(), &status) == 0) {
     // The size is only a guess: a pipe has none, and a file may be growing.
@@ -75,7 +75,7 @@ std::optional<std::string> read_file(const std::string& path) {
 }
 
 std::string read_file_part(const std::string& path, std::uint64_t offset, std::size_t count) {
-  const Descriptor file = open_file(path, O_RDONLY);
+  const Descriptor file = open_file(path, O_RDONLY | O_CLOEXEC);
   if (!file) return {};
   std::string bytes(count, '\0');
   const ssize_t filled = uninterrupted(
@@ -88,7 +88,7 @@ bool replace_file(const std::string& path, std::string_view bytes, std::string& 
   // Process ids repeat between the machines that share a folder.
   const std::string draft =
       path + std::string{unfinished_mark} + std::to_string(std::random_device{}());
-  Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
+  Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC);
   if (!file) {
     why_not = last_error();
     return false;
@@ -100,6 +100,11 @@ bool replace_file(const std::string& path, std::string_view bytes, std::string& 
   why_not = last_error();
   unlink(draft.c_str());
   return false;
+}
+
+bool overwrite_file(const std::string& path, std::string_view bytes) {
+  const Descriptor file = open_file(path, O_WRONLY | O_CREAT | O_CLOEXEC);
+  return file && write_all(file.get(), bytes);
 }
 
 std::optional<FileStatus> file_status(const std::string& path) {
