@@ -61,7 +61,9 @@ inline void compare(const std::string& title, int rounds,
 
 /// Saxpy over 256 elements, ready to launch through cujit or by hand.
 struct Saxpy {
-  explicit Saxpy(const cujit::Kernel& shared) : kernel{shared} {}
+  /// cujit asks whether a stream is being captured only once its handle has been given out.
+  Saxpy(const cujit::Kernel& shared, bool exposed)
+      : kernel{shared}, raw_stream{exposed ? stream.native() : nullptr} {}
 
   void launch() const { stream.launch(kernel, {.grid = 1, .block = 256}, 2.0f, x, y, x.size()); }
 
@@ -83,7 +85,7 @@ struct Saxpy {
   cujit::DevicePtr<float> y{kernel.context(), 256};
   PFN_cuLaunchKernel_v4000 raw_launch = cujit::detail::driver(here).cuLaunchKernel_;
   CUfunction function = kernel.native();
-  CUstream raw_stream = stream.native();
+  CUstream raw_stream;
 };
 
 }  // namespace bench

@@ -7,7 +7,8 @@
 int main() {
   using namespace bench;
   const cujit::Device device{0};
-  const Saxpy saxpy{cujit::Program{saxpy_source}.kernel(device, "saxpy")};
+  const Saxpy saxpy{cujit::Program{saxpy_source}.kernel(device, "saxpy"), true};
+  const Saxpy unexposed{saxpy.kernel, false};
   const cujit::Stream& stream = saxpy.stream;
   const cujit::Context context{device};
   fmt::print("{}\n", device);
@@ -16,7 +17,7 @@ int main() {
   const auto batch = [&](auto launch) {
     return [&, launch] {
       const double each = time_each(200, launch);
-      stream.synchronize();
+      context.synchronize();
       return each;
     };
   };
@@ -30,9 +31,10 @@ int main() {
   args.push(2.0f).push(saxpy.x).push(saxpy.y).push(256);
   compare("Launch, host time", 601,
           {{"cuLaunchKernel", in_context(batch([&] { saxpy.launch_by_hand(); }))},
-           {"cujit", batch([&] { saxpy.launch(); })},
-           {"cujit, context current", in_context(batch([&] { saxpy.launch(); }))},
-           {"cujit, Args", batch([&] { stream.launch(saxpy.kernel, {.block = 256}, args); })}});
+           {"cujit", batch([&] { unexposed.launch(); })},
+           {"cujit, after stream.native()", batch([&] { saxpy.launch(); })},
+           {"cujit, likewise, with Args",
+            batch([&] { stream.launch(saxpy.kernel, {.block = 256}, args); })}});
 
   const auto launch_200 = [&] {
     for (int i = 0; i < 200; ++i) saxpy.launch();

@@ -13,27 +13,32 @@ void compare_copies(const cujit::Stream& stream, std::size_t size) {
   std::vector<char> host(size, 1);
   const auto memory = stream.upload(host);
   const auto& driver = cujit::detail::driver(here);
-  const auto address = reinterpret_cast<CUdeviceptr>(host.data());
   const int repeats = size <= mebibyte ? 10 : 1;
   const int rounds = size <= mebibyte ? 101 : size <= 32 * mebibyte ? 31 : 7;
 
   // Both sides end with the data in place.
-  const auto by_hand = [&](CUdeviceptr to, CUdeviceptr from) {
-    return [&, to, from, native = stream.native()] {
+  const auto by_hand = [&](auto enqueue) {
+    return [&, enqueue, native = stream.native()] {
       const auto scope = stream.context().push();
       return time_each(repeats, [&] {
-        driver.cuMemcpyAsync_(to, from, size, native);
+        enqueue(native);
         driver.cuStreamSynchronize_(native);
       });
     };
   };
+  const auto raw_up = [&](CUstream on) {
+    driver.cuMemcpyHtoDAsync_(memory.native(), host.data(), size, on);
+  };
+  const auto raw_down = [&](CUstream on) {
+    driver.cuMemcpyDtoHAsync_(host.data(), memory.native(), size, on);
+  };
   const auto up = [&] { stream.copy(host, memory), stream.synchronize(); };
   const auto down = [&] { stream.copy(memory, host); };
-  compare(fmt::format("{} KiB to the device", size / kibibyte), rounds,
-          {{"cuMemcpyAsync", by_hand(memory.native(), address)},
-           {"cujit", [&] { return time_each(repeats, up); }}});
+  compare(
+      fmt::format("{} KiB to the device", size / kibibyte), rounds,
+      {{"cuMemcpyHtoDAsync", by_hand(raw_up)}, {"cujit", [&] { return time_each(repeats, up); }}});
   compare(fmt::format("{} KiB from the device", size / kibibyte), rounds,
-          {{"cuMemcpyAsync", by_hand(address, memory.native())},
+          {{"cuMemcpyDtoHAsync", by_hand(raw_down)},
            {"cujit", [&] { return time_each(repeats, down); }}});
 }
 

@@ -15,7 +15,7 @@ int main() {
     std::vector<double> added_by_cover(count);
     std::barrier start{count};
     const auto measure = [&](unsigned index) {
-      const Saxpy saxpy{kernel};
+      const Saxpy saxpy{kernel, true};
       const auto cover = [&] {
         saxpy.stream.launch(kernel, cujit::cover(256), 2.0f, saxpy.x, saxpy.y, saxpy.x.size());
       };

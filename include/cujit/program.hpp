@@ -15,6 +15,7 @@ namespace cujit {
 
 class Context;
 class Kernel;
+class Module;
 
 namespace detail {
 struct ProgramData;
@@ -49,8 +50,10 @@ class CUJIT_API Program {
   /// Starts `compile` in a worker process. Errors are thrown by the job's `get`.
   CompileJob compile_async(CompileOptions options = {}, SourceLocation at = {}) const;
 
-  /// Compiles for the context's device, loads the result and finds the kernel.
-  /// Repeats share one module.
+  /// Compiles for the context's device and loads the result. Repeats share one module.
+  Module module(const Context& context, CompileOptions options = {}, SourceLocation at = {}) const;
+
+  /// Adds `name` to `options.kernels`, and finds the kernel in that `module`.
   Kernel kernel(const Context& context, std::string_view name, CompileOptions options = {},
                 SourceLocation at = {}) const;
 

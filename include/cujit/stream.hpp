@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <cujit/args.hpp>
+#include <cujit/driver_error.hpp>
 #include <cujit/event.hpp>
 #include <cujit/kernel.hpp>
 #include <cujit/launch_config.hpp>

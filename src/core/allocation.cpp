@@ -57,8 +57,9 @@ bool Allocation::is_reachable_from_other(const Context& user) const {
 std::string Allocation::why_unreachable_from(const Context& user) const {
   return fmt::format(
       "is memory of {}, but the stream belongs to {}, which has no peer access to it.\n"
-      "Copy it over, or call Context::enable_peer_access.",
-      context_, user);
+      "Copy it over{}.",
+      context_, user,
+      user.device() != context_.device() ? ", or call Context::enable_peer_access" : "");
 }
 
 std::size_t size_in_bytes(std::size_t count, std::size_t element_size, SourceLocation at) {

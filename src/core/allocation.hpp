@@ -43,6 +43,11 @@ class Allocation : public Resource {
   Handle<void*> memory_;
 };
 
+/// False also where that is not known, as for a borrowed span.
+inline bool is_on_device(const Bytes& memory) {
+  return memory.record != nullptr && memory.record->is_on_device();
+}
+
 /// `count × element_size`. Throws ArgumentError if that overflows.
 std::size_t size_in_bytes(std::size_t count, std::size_t element_size, SourceLocation at);
 

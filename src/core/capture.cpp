@@ -112,8 +112,8 @@ void refuse_blocking_in_capture(SourceLocation at) {
   if (capture_depth != 0) throw_blocked_by_capture(at);
 }
 
-void refuse_blocking_in_capture(CUstream stream, SourceLocation at) {
-  if (capture_depth != 0 || Timeline::is_capturing(stream, at)) throw_blocked_by_capture(at);
+void refuse_blocking_in_capture(Timeline& stream, SourceLocation at) {
+  if (capture_depth != 0 || stream.is_capturing(at)) throw_blocked_by_capture(at);
 }
 
 }  // namespace cujit::detail

@@ -53,6 +53,6 @@ class CapturingThread {
 /// Throws inside `Graph::capture`, where the work that a call would wait for has not run.
 void refuse_blocking_in_capture(SourceLocation at);
 /// Likewise, and if anyone is capturing `stream`, whose context must be current.
-void refuse_blocking_in_capture(CUstream stream, SourceLocation at);
+void refuse_blocking_in_capture(Timeline& stream, SourceLocation at);
 
 }  // namespace cujit::detail

@@ -14,7 +14,8 @@ DeviceLimits::DeviceLimits(const Device& device, SourceLocation at)
             device.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, at)},
       block_threads{device.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, at)},
       shared_bytes{device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, at)},
-      has_pools{device.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, at) != 0} {}
+      has_pools{device.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, at) != 0},
+      streams_need_no_context{Device::driver_version(at) >= 13000} {}
 
 ContextState::~ContextState() {
   drop_caches();
@@ -43,12 +44,6 @@ void ContextState::drop_caches() noexcept {
 void count_handle(ContextState& context, int change) noexcept { context.handles += change; }
 
 CallScope::CallScope(const ContextState& context, SourceLocation at)
-    : current_{context.native(), at} {
-  CUJIT_CALL(at, cuThreadExchangeStreamCaptureMode, &mode_);
-}
-
-CallScope::~CallScope() {
-  quietly([this] { CUJIT_CALL(nowhere, cuThreadExchangeStreamCaptureMode, &mode_); });
-}
+    : current_{context.native(), at}, relaxed_{at} {}
 
 }  // namespace cujit::detail

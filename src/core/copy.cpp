@@ -14,6 +14,17 @@
 namespace cujit::detail {
 namespace {
 
+/// Naming the direction, where it is known, saves the driver looking it up.
+void enqueue_copy(const Bytes& from, const Bytes& to, CUstream stream, SourceLocation at) {
+  if (from.is_ordinary && is_on_device(to)) {
+    CUJIT_CALL(at, cuMemcpyHtoDAsync, address_of(to.data), from.data, from.size, stream);
+  } else if (to.is_ordinary && is_on_device(from)) {
+    CUJIT_CALL(at, cuMemcpyDtoHAsync, to.data, address_of(from.data), from.size, stream);
+  } else {
+    CUJIT_CALL(at, cuMemcpyAsync, address_of(to.data), address_of(from.data), from.size, stream);
+  }
+}
+
 /// Repeats a pattern of 1, 2 or 4 bytes.
 void set_memory(CUdeviceptr address, std::size_t size, const std::byte* pattern, std::size_t period,
                 CUstream stream, SourceLocation at) {
@@ -74,7 +85,7 @@ void copy(const Stream* stream, const Bytes& from, const Bytes& to, std::size_t 
     CUJIT_CALL(at, cuMemcpyPeerAsync, target, to.record->context().native(), source,
                from.record->context().native(), from.size, transfer.stream());
   } else if (!copy_staged(transfer, from, to, at)) {
-    CUJIT_CALL(at, cuMemcpyAsync, target, source, from.size, transfer.stream());
+    enqueue_copy(from, to, transfer.stream(), at);
   }
   transfer.finish();
 }

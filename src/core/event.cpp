@@ -6,10 +6,12 @@
 #include "core/capture.hpp"
 #include "core/event_state.hpp"
 #include "core/release_queue.hpp"
+#include "core/stream_state.hpp"
 
 namespace cujit {
 
 using detail::EventState;
+using detail::handle_of;
 
 Event::Event(const Context& context, EventFlags flags, SourceLocation at) {
   if (flags.interprocess) flags.timing = false;
@@ -48,7 +50,7 @@ void Event::record(const Stream& stream, SourceLocation at) {
                         at};
   }
   const auto scope = stream.context().push(at);
-  CUJIT_CALL(at, cuEventRecord, event.native().get(), stream.native());
+  CUJIT_CALL(at, cuEventRecord, event.native().get(), handle_of(stream));
 }
 
 bool Event::ready(SourceLocation at) const {

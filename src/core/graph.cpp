@@ -22,7 +22,7 @@ GraphState::Node& GraphState::node(const GraphNode& name, SourceLocation at) {
 
 GraphState::Recording capture_work(const Stream& stream, const Function<void()>& work,
                                    SourceLocation at) {
-  if (stream.native() == CU_STREAM_LEGACY) {
+  if (handle_of(stream) == CU_STREAM_LEGACY) {
     throw ArgumentError{"the default stream cannot be captured; create a Stream", at};
   }
   const Context& context = stream.context();
@@ -33,7 +33,7 @@ GraphState::Recording capture_work(const Stream& stream, const Function<void()>&
   const auto end = [&] {
     const auto scope = context.push(at);
     CUgraph graph = nullptr;
-    ended = driver(at).cuStreamEndCapture_(stream.native(), &graph);
+    ended = driver(at).cuStreamEndCapture_(handle_of(stream), &graph);
     if (ended != CUDA_SUCCESS) return Handle<CUgraph>{};
     return Handle<CUgraph>{&context.state(), graph, CUJIT_RELEASE(cuGraphDestroy)};
   };
@@ -41,7 +41,7 @@ GraphState::Recording capture_work(const Stream& stream, const Function<void()>&
   std::shared_ptr<CaptureSet> needs;
   try {
     const CapturingThread capturing;
-    needs = CaptureSet::begin(context, stream.native(), at);
+    needs = CaptureSet::begin(context, handle_of(stream), at);
     work();
   } catch (...) {
     quietly(end);
@@ -65,11 +65,13 @@ KernelNode::KernelNode(const Kernel& kernel, const LaunchConfig& config,
                        SourceLocation at)
     : node{make_resource<CaptureSet>(kernel.context()), config} {
   parameters.func = kernel.native();
-  std::tie(parameters.gridDimX, parameters.gridDimY, parameters.gridDimZ) =
-      std::tuple_cat(launch.grid);
-  std::tie(parameters.blockDimX, parameters.blockDimY, parameters.blockDimZ) =
-      std::tuple_cat(launch.block);
-  parameters.sharedMemBytes = launch.shared_bytes;
+  parameters.gridDimX = launch.shape.gridDimX;
+  parameters.gridDimY = launch.shape.gridDimY;
+  parameters.gridDimZ = launch.shape.gridDimZ;
+  parameters.blockDimX = launch.shape.blockDimX;
+  parameters.blockDimY = launch.shape.blockDimY;
+  parameters.blockDimZ = launch.shape.blockDimZ;
+  parameters.sharedMemBytes = launch.shape.sharedMemBytes;
   parameters.kernelParams = launch.parameters;
 
   node.needs->add(kernel.module().state(), at);
@@ -179,7 +181,7 @@ void Stream::launch(const Graph& graph, SourceLocation at) const {
                         at};
   }
   const detail::StreamScope scope{timeline, at};
-  if (detail::Timeline::is_capturing(native(), at)) {
+  if (state_->timeline().is_capturing(at)) {
     throw ArgumentError{"a graph cannot be launched during a capture; queue its work again", at};
   }
 

@@ -58,8 +58,7 @@ GraphNode GraphBuilder::launch_list(const After& after, const Kernel& kernel,
                                   CUJIT_GET(at, cuGraphAddKernelNode, graph.recording.graph.get(),
                                             before.data(), before.size(), &made.parameters),
                                   std::move(made.node));
-  const detail::LaunchAttributes attributes{config};
-  for (const CUlaunchAttribute& attribute : std::span{attributes.list}.first(attributes.count)) {
+  for (const CUlaunchAttribute& attribute : std::span{launch.shape.attrs, launch.shape.numAttrs}) {
     CUJIT_CALL(at, cuGraphKernelNodeSetAttribute, node.native, attribute.id, &attribute.value);
   }
   return node;

@@ -9,10 +9,10 @@ namespace cujit::detail {
 Location hand_over(const Bytes& memory, const Stream& consumer, SourceLocation at) {
   if (memory.size == 0) return {MemoryKind::device, consumer.device().ordinal()};
   const CallScope scope{consumer.context().state(), at};
-  refuse_blocking_in_capture(consumer.native(), at);
+  refuse_blocking_in_capture(consumer.state().timeline(), at);
   if (memory.record != nullptr) {
     for (const auto& user : memory.record->users()) {
-      if (const auto end = user->end_of_work(at)) end->precede(consumer.native(), at);
+      if (const auto end = user->end_of_work(at)) end->precede(handle_of(consumer), at);
     }
     memory.record->mark(consumer.state().timeline(), at);
   }

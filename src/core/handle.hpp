@@ -8,18 +8,31 @@
 
 namespace cujit::detail {
 
-/// Makes a context current, and keeps the calls in its scope from spoiling a capture on an
-/// unrelated stream, as the driver's default mode would have them do.
+/// Keeps the calls in its scope from spoiling a capture on an unrelated stream, as the driver's
+/// default mode would have them do.
+class RelaxedCapture {
+ public:
+  explicit RelaxedCapture(SourceLocation at) {
+    CUJIT_CALL(at, cuThreadExchangeStreamCaptureMode, &mode_);
+  }
+  ~RelaxedCapture() {
+    quietly([this] { CUJIT_CALL(nowhere, cuThreadExchangeStreamCaptureMode, &mode_); });
+  }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+/// What most driver calls need: the context current, and no harm done to anyone's capture.
 class CallScope {
  public:
   CallScope(const ContextState& context, SourceLocation at);
-  ~CallScope();
-  CallScope(const CallScope&) = delete;
-  CallScope& operator=(const CallScope&) = delete;
 
  private:
   ContextScope current_;
-  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  RelaxedCapture relaxed_;
 };
 
 /// Counts handles, so that a context is not reset under them.
@@ -57,9 +70,6 @@ class Handle {
   }
 
   T get() const noexcept { return value_; }
-
-  /// For when the value has been released some other way.
-  void disown() noexcept { release_ = nullptr; }
 
  private:
   void swap(Handle& other) noexcept {

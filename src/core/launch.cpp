@@ -1,5 +1,3 @@
-#include <limits>
-
 #include <cujit/error.hpp>
 #include <cujit/format.hpp>
 #include <cujit/stream.hpp>
@@ -9,22 +7,22 @@
 #include "core/module_state.hpp"
 #include "core/prepared_launch.hpp"
 #include "core/stream_state.hpp"
+#include "platform/inlining.hpp"
 
 namespace cujit::detail {
 namespace {
 
+/// Unsigned, so that one comparison checks both ends.
+bool is_within(std::int64_t size, std::int64_t limit) {
+  return static_cast<std::uint64_t>(size) - 1 < static_cast<std::uint64_t>(limit);
+}
+
 bool is_within(const Dim3& size, const Dim3& limit) {
-  return size.x > 0 && size.y > 0 && size.z > 0 && size.x <= limit.x && size.y <= limit.y &&
-         size.z <= limit.z;
+  return is_within(size.x, limit.x) && is_within(size.y, limit.y) && is_within(size.z, limit.z);
 }
 
 std::int64_t divide_up(std::int64_t count, std::int64_t by) {
   return count / by + (count % by != 0 ? 1 : 0);
-}
-
-std::array<unsigned, 3> narrow(const Dim3& size) {
-  return {static_cast<unsigned>(size.x), static_cast<unsigned>(size.y),
-          static_cast<unsigned>(size.z)};
 }
 
 [[noreturn]] void refuse(const Kernel& kernel, const std::string& reason, SourceLocation at) {
@@ -32,8 +30,8 @@ std::array<unsigned, 3> narrow(const Dim3& size) {
 }
 
 /// Finds which limit the configuration is over.
-[[noreturn]] void refuse_shape(const Kernel& kernel, const Dim3& grid, const Dim3& block,
-                               SourceLocation at) {
+CUJIT_OUT_OF_LINE [[noreturn]] void refuse_shape(const Kernel& kernel, const Dim3& grid,
+                                                 const Dim3& block, SourceLocation at) {
   const DeviceLimits& limits = kernel.context().state().limits;
   const auto check_axes = [&](const char* what, const Dim3& size, const Dim3& limit) {
     for (const auto& [axis, member] :
@@ -76,12 +74,14 @@ void check_cluster(const Kernel& kernel, const Dim3& grid, const Dim3& cluster, 
   }
 }
 
-[[noreturn]] void throw_launch_error(CUresult result, const char* call, const Kernel& kernel,
-                                     const PreparedLaunch& launch, SourceLocation at) {
+CUJIT_OUT_OF_LINE [[noreturn]] void throw_launch_error(CUresult result, const Kernel& kernel,
+                                                       const CUlaunchConfig& shape,
+                                                       SourceLocation at) {
+  constexpr const char* call = "cuLaunchKernelEx";
   if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
-    const auto threads = static_cast<int>(launch.block[0] * launch.block[1] * launch.block[2]);
+    const auto threads = static_cast<int>(shape.blockDimX * shape.blockDimY * shape.blockDimZ);
     const int resident =
-        kernel.max_active_blocks(threads, launch.shared_bytes, at) *
+        kernel.max_active_blocks(threads, shape.sharedMemBytes, at) *
         kernel.context().device().attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, at);
     throw_driver_error(
         result, call,
@@ -91,65 +91,82 @@ void check_cluster(const Kernel& kernel, const Dim3& grid, const Dim3& cluster, 
   throw_driver_error(result, call, at);
 }
 
-void enqueue(const Kernel& kernel, const LaunchConfig& config, const PreparedLaunch& launch,
-             CUstream stream, SourceLocation at) {
-  const auto& [grid, block] = std::tie(launch.grid, launch.block);
-  CUfunction function = kernel.state().function;
-  if (!config.cooperative && !config.cluster) {
-    const CUresult result = driver(at).cuLaunchKernel_(
-        function, grid[0], grid[1], grid[2], block[0], block[1], block[2], launch.shared_bytes,
-        stream, launch.parameters, nullptr);
-    if (result != CUDA_SUCCESS) throw_launch_error(result, "cuLaunchKernel", kernel, launch, at);
-    return;
-  }
-
-  LaunchAttributes attributes{config};
-  const CUlaunchConfig full{grid[0],
-                            grid[1],
-                            grid[2],
-                            block[0],
-                            block[1],
-                            block[2],
-                            launch.shared_bytes,
-                            stream,
-                            attributes.list.data(),
-                            attributes.count};
-  const CUresult result = driver(at).cuLaunchKernelEx_(&full, function, launch.parameters, nullptr);
-  if (result != CUDA_SUCCESS) throw_launch_error(result, "cuLaunchKernelEx", kernel, launch, at);
+CUJIT_OUT_OF_LINE [[noreturn]] void refuse_context(const Kernel& kernel, const Context& context,
+                                                   SourceLocation at) {
+  refuse(kernel,
+         fmt::format("the kernel is loaded in {}, but the stream belongs to {}.\n"
+                     "Get the kernel for the stream's context.",
+                     kernel.context(), context),
+         at);
 }
 
-void submit(Timeline& timeline, const Kernel& kernel, const LaunchConfig& config,
-            const PreparedLaunch& launch, std::span<const Argument> arguments, SourceLocation at) {
-  if (launch.is_empty()) return;
+CUJIT_OUT_OF_LINE [[noreturn]] void refuse_count(const Kernel& kernel, std::int64_t threads,
+                                                 SourceLocation at) {
+  refuse(kernel, fmt::format("cannot cover {} threads", threads), at);
+}
+
+CUJIT_OUT_OF_LINE void check_reach(const Kernel& kernel, std::size_t index,
+                                   const Allocation& memory, SourceLocation at) {
+  if (memory.is_reachable_from(kernel.context())) return;
+  refuse(kernel,
+         fmt::format("argument {} {}", index + 1, memory.why_unreachable_from(kernel.context())),
+         at);
+}
+
+/// For the rare kernel with more parameters than a PreparedLaunch has room for.
+CUJIT_OUT_OF_LINE void** room_for(std::size_t count) {
+  thread_local std::vector<void*> pointers;
+  pointers.resize(count);
+  return pointers.data();
+}
+
+/// cuLaunchKernelEx takes about 2% less of the host's time than cuLaunchKernel.
+void enqueue(const DriverTable& table, const Kernel& kernel, const PreparedLaunch& launch,
+             SourceLocation at) {
+  const CUresult result =
+      table.cuLaunchKernelEx_(&launch.shape, kernel.state().function, launch.parameters, nullptr);
+  if (result != CUDA_SUCCESS) throw_launch_error(result, kernel, launch.shape, at);
+}
+
+CUJIT_OUT_OF_LINE void mark_and_enqueue(Timeline& timeline, const Kernel& kernel,
+                                        const PreparedLaunch& launch,
+                                        std::span<const Argument> arguments, SourceLocation at) {
   const StreamScope scope{timeline, at};
   Uses uses{timeline, at};
   uses.add(&kernel.module().state());
   for (const Argument& argument : arguments) uses.add(argument.record);
-  enqueue(kernel, config, launch, timeline.stream(), at);
+  enqueue(driver(at), kernel, launch, at);
+}
+
+/// A launch that repeats on a stream has nothing to mark, and goes straight to the driver.
+void submit(Timeline& timeline, const Kernel& kernel, PreparedLaunch& launch,
+            std::span<const Argument> arguments, SourceLocation at) {
+  if (launch.is_empty()) return;
+  launch.shape.hStream = timeline.stream();
+  bool is_plain = !StreamScope::is_needed(timeline.context().state(), timeline.stream()) &&
+                  timeline.has_seen(kernel.module().state().id());
+  for (const Argument& argument : arguments) {
+    if (argument.record != nullptr && !timeline.has_seen(argument.record->id())) is_plain = false;
+  }
+  const DriverTable& table = driver(at);
+  if (is_plain && !timeline.is_capturing(table, at)) return enqueue(table, kernel, launch, at);
+  mark_and_enqueue(timeline, kernel, launch, arguments, at);
 }
 
 }  // namespace
 
 PreparedLaunch::PreparedLaunch(const Context& context, const Kernel& kernel,
                                const LaunchConfig& config, SourceLocation at) {
-  if (kernel.context() != context) {
-    refuse(kernel,
-           fmt::format("the kernel is loaded in {}, but the stream belongs to {}.\n"
-                       "Get the kernel for the stream's context.",
-                       kernel.context(), context),
-           at);
-  }
+  if (kernel.context() != context) refuse_context(kernel, context, at);
   KernelState& state = kernel.state();
   state.allow_shared(context, config.shared_bytes, at);
-  shared_bytes = static_cast<unsigned>(config.shared_bytes);
+  shape.sharedMemBytes = static_cast<unsigned>(config.shared_bytes);
 
   Dim3 blocks = config.grid;
   Dim3 threads = config.block;
   if (config.threads) {
     if (*config.threads == 0) return;
-    if (*config.threads < 0) {
-      refuse(kernel, fmt::format("cannot cover {} threads", *config.threads), at);
-    }
+    if (*config.threads < 0) refuse_count(kernel, *config.threads, at);
     threads = state.best_block_size(context, config.shared_bytes, at);
     blocks = divide_up(*config.threads, threads.x);
     if (config.cluster && config.cluster->x > 0) {
@@ -160,11 +177,15 @@ PreparedLaunch::PreparedLaunch(const Context& context, const Kernel& kernel,
   const DeviceLimits& limits = context.state().limits;
   if (!is_within(threads, limits.block) || !is_within(blocks, limits.grid) ||
       threads.volume() > state.max_threads) {
-    refuse_shape(kernel, blocks, threads, at);
+    refuse_shape(kernel, Dim3{blocks}, Dim3{threads}, at);  // Copies keep both in registers.
   }
-  if (config.cluster) check_cluster(kernel, blocks, *config.cluster, at);
-  grid = narrow(blocks);
-  block = narrow(threads);
+  shape.gridDimX = static_cast<unsigned>(blocks.x);
+  shape.gridDimY = static_cast<unsigned>(blocks.y);
+  shape.gridDimZ = static_cast<unsigned>(blocks.z);
+  shape.blockDimX = static_cast<unsigned>(threads.x);
+  shape.blockDimY = static_cast<unsigned>(threads.y);
+  shape.blockDimZ = static_cast<unsigned>(threads.z);
+  if (config.cooperative || config.cluster) add_attributes(kernel, config, at);
 }
 
 PreparedLaunch::PreparedLaunch(const Context& context, const Kernel& kernel,
@@ -173,34 +194,34 @@ PreparedLaunch::PreparedLaunch(const Context& context, const Kernel& kernel,
     : PreparedLaunch{context, kernel, config, at} {
   kernel.state().check(arguments, at);
 
-  parameters = pointers_.data();
-  if (arguments.count > pointers_.size()) {
-    thread_local std::vector<void*> many;
-    many.resize(arguments.count);
-    parameters = many.data();
+  void** pointers =
+      arguments.count <= pointers_.size() ? pointers_.data() : room_for(arguments.count);
+  const std::span values{arguments.values, arguments.count};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Allocation* memory = values[i].record;
+    if (memory != nullptr && memory->context() != context) check_reach(kernel, i, *memory, at);
+    pointers[i] = const_cast<void*>(values[i].bytes != nullptr ? values[i].bytes : &values[i].word);
   }
-  for (std::size_t i = 0; i < arguments.count; ++i) {
-    const Argument& argument = arguments.values[i];
-    parameters[i] = const_cast<void*>(argument.bytes != nullptr ? argument.bytes : &argument.word);
-    if (argument.record != nullptr && !argument.record->is_reachable_from(context)) {
-      refuse(kernel,
-             fmt::format("argument {} {}", i + 1, argument.record->why_unreachable_from(context)),
-             at);
-    }
-  }
+  parameters = pointers;
 }
 
-LaunchAttributes::LaunchAttributes(const LaunchConfig& config) {
+CUJIT_OUT_OF_LINE void PreparedLaunch::add_attributes(const Kernel& kernel,
+                                                      const LaunchConfig& config,
+                                                      SourceLocation at) {
+  attributes_ = {};
+  shape.attrs = attributes_.data();
   if (config.cooperative) {
-    CUlaunchAttribute& attribute = list[count++];
+    CUlaunchAttribute& attribute = attributes_[shape.numAttrs++];
     attribute.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
     attribute.value.cooperative = 1;
   }
-  if (config.cluster) {
-    CUlaunchAttribute& attribute = list[count++];
-    const auto [x, y, z] = narrow(*config.cluster);
+  if (const auto& cluster = config.cluster) {
+    check_cluster(kernel, {shape.gridDimX, shape.gridDimY, shape.gridDimZ}, *cluster, at);
+    CUlaunchAttribute& attribute = attributes_[shape.numAttrs++];
     attribute.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    attribute.value.clusterDim = {x, y, z};
+    attribute.value.clusterDim = {static_cast<unsigned>(cluster->x),
+                                  static_cast<unsigned>(cluster->y),
+                                  static_cast<unsigned>(cluster->z)};
   }
 }
 
@@ -221,11 +242,12 @@ LaunchConfig cover(const Dim3& threads, const Dim3& block, SourceLocation at) {
           .block = block};
 }
 
-void Stream::launch_list(const Kernel& kernel, const LaunchConfig& config,
-                         const detail::ArgumentList& arguments, SourceLocation at) const {
+CUJIT_FLATTEN void Stream::launch_list(const Kernel& kernel, const LaunchConfig& config,
+                                       const detail::ArgumentList& arguments,
+                                       SourceLocation at) const {
   detail::Timeline& timeline = state_->timeline();
-  const detail::PreparedLaunch launch{timeline.context(), kernel, config, arguments, at};
-  detail::submit(timeline, kernel, config, launch, {arguments.values, arguments.count}, at);
+  detail::PreparedLaunch launch{timeline.context(), kernel, config, arguments, at};
+  detail::submit(timeline, kernel, launch, {arguments.values, arguments.count}, at);
 }
 
 void Stream::launch_raw(const Kernel& kernel, const LaunchConfig& config, void** arguments,
@@ -233,7 +255,7 @@ void Stream::launch_raw(const Kernel& kernel, const LaunchConfig& config, void**
   detail::Timeline& timeline = state_->timeline();
   detail::PreparedLaunch launch{timeline.context(), kernel, config, at};
   launch.parameters = arguments;
-  detail::submit(timeline, kernel, config, launch, {}, at);
+  detail::submit(timeline, kernel, launch, {}, at);
 }
 
 }  // namespace cujit

@@ -19,6 +19,8 @@ PoolState::PoolState(ContextState& context, SourceLocation at) : context_{contex
   properties.location.id = context.device.ordinal();
   handle_ = {&context, CUJIT_GET(at, cuMemPoolCreate, &properties),
              CUJIT_RELEASE(cuMemPoolDestroy)};
+  idle_stream_ = {&context, CUJIT_GET(at, cuStreamCreateWithPriority, CU_STREAM_NON_BLOCKING, 0),
+                  CUJIT_RELEASE(cuStreamDestroy)};
 }
 
 std::shared_ptr<PoolState> PoolState::create(ContextState& context, PoolLimits limits,
@@ -67,6 +69,14 @@ void PoolState::set_access(const Device& device, bool allowed, SourceLocation at
   access.location.id = device.ordinal();
   access.flags = allowed ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
   CUJIT_CALL(at, cuMemPoolSetAccess, native(), &access, 1);
+}
+
+void PoolState::free(CUdeviceptr address) const {
+  // Not by cuMemFree, after which the pool goes on counting the block as used. Synchronizing
+  // lets any stream reuse it, and has the pool give back what is over its bound.
+  const CallScope scope{context_, nowhere};
+  CUJIT_CALL(nowhere, cuMemFreeAsync, address, idle_stream_.get());
+  CUJIT_CALL(nowhere, cuStreamSynchronize, idle_stream_.get());
 }
 
 bool PoolState::charge(std::size_t size) noexcept {

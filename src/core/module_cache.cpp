@@ -47,15 +47,19 @@ void ModuleCache::drop_unused() noexcept {
   }
 }
 
-Kernel Program::kernel(const Context& context, std::string_view name, CompileOptions options,
-                       SourceLocation at) const {
+Module Program::module(const Context& context, CompileOptions options, SourceLocation at) const {
   detail::driver(at);
   if (!options.arch) {
     options.arch = context.state().limits.arch;
     options.nearest_arch = true;
   }
+  return context.state().modules.get(context, compile(options, at), at);
+}
+
+Kernel Program::kernel(const Context& context, std::string_view name, CompileOptions options,
+                       SourceLocation at) const {
   if (std::ranges::count(options.kernels, name) == 0) options.kernels.emplace_back(name);
-  return context.state().modules.get(context, compile(options, at), at).kernel(name, at);
+  return module(context, std::move(options), at).kernel(name, at);
 }
 
 }  // namespace cujit

@@ -26,6 +26,9 @@ class PoolState final : public Resource {
   void set_limits(PoolLimits limits, SourceLocation at);
   void set_access(const Device& device, bool allowed, SourceLocation at) const;
 
+  /// Frees a block that no work uses any more.
+  void free(CUdeviceptr address) const;
+
   /// Counts bytes against `max_bytes`, unless they do not fit. The driver's own limit is rounded,
   /// fixed at creation, and missing before CUDA 12.2.
   bool charge(std::size_t size) noexcept;
@@ -37,6 +40,7 @@ class PoolState final : public Resource {
 
   ContextState& context_;
   Handle<CUmemoryPool> handle_;
+  Handle<CUstream> idle_stream_;
   std::atomic<std::size_t> keep_bytes_{0};
   std::atomic<std::size_t> max_bytes_{unlimited};
   std::atomic<std::size_t> charged_{0};

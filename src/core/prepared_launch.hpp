@@ -21,23 +21,18 @@ class PreparedLaunch {
   PreparedLaunch& operator=(const PreparedLaunch&) = delete;
 
   /// True for `cover(0)`.
-  bool is_empty() const noexcept { return grid[0] == 0; }
+  bool is_empty() const noexcept { return shape.gridDimX == 0; }
 
-  std::array<unsigned, 3> grid{};
-  std::array<unsigned, 3> block{};
-  unsigned shared_bytes = 0;
+  /// All but the stream.
+  CUlaunchConfig shape{};
   void** parameters = nullptr;
 
  private:
-  std::array<void*, 64> pointers_;  // Left uninitialised: a launch fills what it needs.
-};
+  void add_attributes(const Kernel& kernel, const LaunchConfig& config, SourceLocation at);
 
-/// The attributes for a cooperative or clustered launch; none for a plain one.
-struct LaunchAttributes {
-  explicit LaunchAttributes(const LaunchConfig& config);
-
-  std::array<CUlaunchAttribute, 2> list{};
-  unsigned count = 0;
+  // Left uninitialised: a launch fills what it needs.
+  std::array<CUlaunchAttribute, 2> attributes_;
+  std::array<void*, 64> pointers_;
 };
 
 }  // namespace cujit::detail

@@ -67,7 +67,7 @@ void watch(std::shared_ptr<Timeline> timeline) {
 
 void collect() noexcept {
   thread_local bool collecting = false;
-  if (!queue().has_work || collecting || InCallback::now() || is_forked()) return;
+  if (!queue().has_work || collecting || is_forked() || InCallback::now()) return;
   collecting = true;
   quietly([] {
     while (collect_once() && queue().has_work) {

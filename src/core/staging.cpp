@@ -1,5 +1,9 @@
 #include "core/staging.hpp"
 
+#if defined(__x86_64__) || defined(_M_X64)
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -20,9 +24,30 @@ namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t chunk_size = 2 * mebibyte;
-constexpr std::size_t most_threads = 8;
+constexpr std::size_t most_threads = 12;
 /// Below this, starting threads costs more than they save.
 constexpr std::size_t smallest_staged = 8 * mebibyte;
+
+/// Like memcpy, but does not read the target into the cache first. The C library does this only for
+/// sizes far above a chunk's.
+void copy_past_cache(void* to, const void* from, std::size_t size) {
+  auto* target = static_cast<std::byte*>(to);
+  const auto* source = static_cast<const std::byte*>(from);
+  std::size_t done = 0;
+#if defined(__x86_64__) || defined(_M_X64)
+  constexpr std::size_t line = 64;
+  done = std::min<std::size_t>(size, (line - address_of(target) % line) % line);
+  std::memcpy(target, source, done);
+  for (; size - done >= line; done += line) {
+    for (std::size_t i = done; i < done + line; i += sizeof(__m128i)) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(target + i),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + i)));
+    }
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(target + done, source + done, size - done);
+}
 
 /// One thread's pinned memory: the host works on one chunk while the device works on the other.
 class Lane {
@@ -102,8 +127,8 @@ class Job {
       if (arriving.size != 0) {
         const Lane::Chunk& chunk = lane.chunks[(turn + 1) % 2];
         CUJIT_CALL(at_, cuEventSynchronize, chunk.done.get());
-        std::memcpy(static_cast<std::byte*>(to_.data) + arriving.offset, chunk.memory.get(),
-                    arriving.size);
+        copy_past_cache(static_cast<std::byte*>(to_.data) + arriving.offset, chunk.memory.get(),
+                        arriving.size);
       }
       if (next.size == 0) return;
       arriving = next;
@@ -131,13 +156,15 @@ class Staging {
 bool copy_staged(const Transfer& transfer, const Bytes& from, const Bytes& to, SourceLocation at) {
   if (from.size < smallest_staged) return false;
   const Bytes& device_side = from.is_ordinary ? to : from;
-  if (!transfer.is_pageable(from) && !transfer.is_pageable(to)) return false;
+  const Bytes& host_side = from.is_ordinary ? from : to;
+  if (!host_side.is_ordinary || !is_pageable(host_side.data, at)) return false;
   if (device_side.record != nullptr && !device_side.record->is_on_device()) return false;
   const std::size_t wanted = std::min(
       {most_threads, std::size_t{platform::usable_processors()}, from.size / (2 * chunk_size)});
   if (wanted < 2) return false;
 
   ContextState& context = transfer.context().state();
+  const CallScope scope{context, at};
   std::unique_lock context_lock{context.mutex};
   if (context.staging == nullptr) context.staging = std::make_shared<Staging>();
   const std::shared_ptr<Staging> staging = context.staging;

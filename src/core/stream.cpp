@@ -16,9 +16,9 @@ namespace {
 using detail::CallScope;
 using detail::EventState;
 using detail::Handle;
+using detail::handle_of;
 using detail::make_resource;
 using detail::StreamState;
-using detail::Timeline;
 
 std::atomic<std::size_t> live_streams{0};
 
@@ -48,8 +48,10 @@ std::shared_ptr<StreamState> create_stream(const Context& context, StreamOptions
 }
 
 Stream wrap(const Context& context, CUstream native) {
-  return Stream{
+  const Stream stream{
       make_resource<StreamState>(context, Handle<CUstream>{&context.state(), native, nullptr})};
+  stream.state().timeline().expose();
+  return stream;
 }
 
 }  // namespace
@@ -106,13 +108,16 @@ std::size_t Stream::live_count() {
   return live_streams;
 }
 
-CUstream Stream::native() const noexcept { return state_->timeline().stream(); }
+CUstream Stream::native() const noexcept {
+  state_->timeline().expose();
+  return handle_of(*this);
+}
 const Context& Stream::context() const noexcept { return state_->timeline().context(); }
 
 std::uint64_t Stream::id(SourceLocation at) const {
   const auto scope = context().push(at);
   unsigned long long id = 0;
-  CUJIT_CALL(at, cuStreamGetId, native(), &id);
+  CUJIT_CALL(at, cuStreamGetId, handle_of(*this), &id);
   return id;
 }
 
@@ -120,31 +125,32 @@ StreamOptions Stream::options(SourceLocation at) const {
   const auto scope = context().push(at);
   int priority = 0;
   unsigned flags = 0;
-  CUJIT_CALL(at, cuStreamGetPriority, native(), &priority);
-  CUJIT_CALL(at, cuStreamGetFlags, native(), &flags);
+  CUJIT_CALL(at, cuStreamGetPriority, handle_of(*this), &priority);
+  CUJIT_CALL(at, cuStreamGetFlags, handle_of(*this), &flags);
   return {priority, (flags & CU_STREAM_NON_BLOCKING) == 0};
 }
 
 bool Stream::is_capturing(SourceLocation at) const {
   const auto scope = context().push(at);
-  return Timeline::is_capturing(native(), at);
+  return state_->timeline().is_capturing(at);
 }
 
 bool Stream::ready(SourceLocation at) const {
   const CallScope scope{context().state(), at};
-  if (Timeline::is_capturing(native(), at)) {
+  if (state_->timeline().is_capturing(at)) {
     throw ArgumentError{"a stream cannot be queried during a capture: its work is not running", at};
   }
-  const CUresult result = detail::driver(at).cuStreamQuery_(native());
+  const CUresult result = detail::driver(at).cuStreamQuery_(handle_of(*this));
   if (result != CUDA_ERROR_NOT_READY) detail::check(result, "cuStreamQuery", at);
   detail::collect();
   return result == CUDA_SUCCESS;
 }
 
 void Stream::synchronize(SourceLocation at) const {
-  const CallScope scope{context().state(), at};
-  detail::refuse_blocking_in_capture(native(), at);
-  CUJIT_CALL(at, cuStreamSynchronize, native());
+  const detail::StreamScope scope{state_->timeline(), at};
+  const detail::RelaxedCapture relaxed{at};
+  detail::refuse_blocking_in_capture(state_->timeline(), at);
+  CUJIT_CALL(at, cuStreamSynchronize, handle_of(*this));
   detail::collect();
 }
 
@@ -155,13 +161,14 @@ Event Stream::record(SourceLocation at) const {
     return Event{state_->timeline().record(at)};
   }
   auto event = make_resource<EventState>(context(), EventState::Kind::captured, at);
-  CUJIT_CALL(at, cuEventRecord, event->native().get(), native());
+  CUJIT_CALL(at, cuEventRecord, event->native().get(), handle_of(*this));
   return Event{std::move(event)};
 }
 
 void Stream::wait(const Event& event, SourceLocation at) const {
   const auto scope = context().push(at);
-  event.state(at).precede(native(), at);
+  event.state(at).precede(handle_of(*this), at);
+  state_->timeline().suspect_capture();
 }
 
 void Stream::wait(const Stream& other, SourceLocation at) const { wait(other.record(at), at); }
@@ -171,7 +178,7 @@ void Stream::callback(detail::Function<void()> function, SourceLocation at) cons
   const auto scope = context().push(at);
   const auto call = make_resource<HostCall>(std::move(function));
   detail::Uses{state_->timeline(), at}.add(call.get());
-  CUJIT_CALL(at, cuLaunchHostFunc, native(), run_host_call, call.get());
+  CUJIT_CALL(at, cuLaunchHostFunc, handle_of(*this), run_host_call, call.get());
 }
 
 void Stream::hold(std::shared_ptr<const void> object, SourceLocation at) const {
@@ -186,7 +193,7 @@ void Stream::attach(const detail::Bytes& memory, Attach to, SourceLocation at) c
   detail::Uses uses{state_->timeline(), at};
   if (uses.is_capturing()) throw ArgumentError{"memory cannot be attached during a capture", at};
   uses.add(memory.record);
-  CUJIT_CALL(at, cuStreamAttachMemAsync, native(), detail::address_of(memory.data), 0,
+  CUJIT_CALL(at, cuStreamAttachMemAsync, handle_of(*this), detail::address_of(memory.data), 0,
              static_cast<unsigned>(to));
 }
 

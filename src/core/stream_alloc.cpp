@@ -34,7 +34,7 @@ class Charge {
     if (pool_ != nullptr) pool_->refund(size_);
   }
 
-  CUmemoryPool pool() const noexcept { return pool_->native(); }
+  const PoolState& pool() const noexcept { return *pool_; }
 
  private:
   std::shared_ptr<PoolState> pool_;
@@ -45,8 +45,11 @@ class Pooled final : public Allocation {
  public:
   Pooled(const Context& context, CUdeviceptr address, Charge charge)
       : Allocation{context, Reach::device, {&context.state(), pointer_to(address), nullptr}},
-        charge_{std::move(charge)},
-        memory_{&context.state(), address, CUJIT_RELEASE(cuMemFree)} {}
+        charge_{std::move(charge)} {}
+
+  ~Pooled() override {
+    if (!is_freed_) quietly([this] { charge_.pool().free(address_of(data())); });
+  }
 
   /// The block may be one that earlier work on the allocating stream is still using. Other streams
   /// must wait for that; an idle stream, the common case, needs no event.
@@ -66,21 +69,18 @@ class Pooled final : public Allocation {
 
   bool release_in_order(Timeline& timeline) noexcept override {
     if (timeline.context() != context()) return false;
-    bool queued = false;
     quietly([&] {
-      queued = timeline.if_open(
-          nowhere, [&] { CUJIT_CALL(nowhere, cuMemFreeAsync, memory_.get(), timeline.stream()); });
+      is_freed_ = timeline.if_open(nowhere, [&] {
+        CUJIT_CALL(nowhere, cuMemFreeAsync, address_of(data()), timeline.stream());
+        timeline.note_free();
+      });
     });
-    if (queued) {
-      memory_.disown();
-      timeline.note_free();
-    }
-    return queued;
+    return is_freed_;
   }
 
  private:
   Charge charge_;
-  Handle<CUdeviceptr> memory_;  // After the charge, so that it is freed before its pool goes.
+  bool is_freed_ = false;
   std::shared_ptr<EventState> usable_;
 };
 
@@ -90,7 +90,8 @@ std::shared_ptr<Pooled> take_from(std::shared_ptr<PoolState> pool, const Stream&
   Charge charge{std::move(pool), size, context, at};
   CUdeviceptr address = 0;
   allocate_or_reclaim(context, "cuMemAllocFromPoolAsync", size, at, [&] {
-    return driver(at).cuMemAllocFromPoolAsync_(&address, size, charge.pool(), stream.native());
+    return driver(at).cuMemAllocFromPoolAsync_(&address, size, charge.pool().native(),
+                                               handle_of(stream));
   });
   auto memory = make_resource<Pooled>(context, address, std::move(charge));
   memory->allocated_on(stream.state().timeline(), at);
@@ -123,7 +124,7 @@ detail::Allocated Stream::allocate(std::size_t count, std::size_t element_size,
                     : detail::PoolState::default_of(state, at);
   // A captured allocation would exist only while the graph runs. One made beside the capture is an
   // owner like any other, which the graph keeps if it uses it.
-  const bool capturing = detail::Timeline::is_capturing(native(), at);
+  const bool capturing = state_->timeline().is_capturing(at);
   auto memory =
       detail::take_from(std::move(source), capturing ? Stream{context(), {}, at} : *this, size, at);
   return {memory->data(), std::move(memory)};

@@ -26,16 +26,20 @@ class StreamState final : public Resource {
   Handle<CUstream> handle_;
 };
 
-/// Lets a launch through with the fewest driver calls: a created stream needs no current context,
-/// so only another context, or the default stream, calls for a switch.
+/// The handle, for cujit's own use: unlike `Stream::native`, this does not expose it to others.
+inline CUstream handle_of(const Stream& stream) { return stream.state().timeline().stream(); }
+
+/// Makes the context current for work on a stream, unless the driver takes it from the stream.
 class StreamScope {
  public:
-  StreamScope(const Timeline& timeline, SourceLocation at) {
-    CUcontext current = CUJIT_GET(at, cuCtxGetCurrent);
-    CUcontext wanted = timeline.context().state().native();
-    if (current != wanted && (current != nullptr || timeline.stream() == CU_STREAM_LEGACY)) {
-      scope_.emplace(wanted, at);
-    }
+  StreamScope(const ContextState& context, CUstream stream, SourceLocation at) {
+    if (is_needed(context, stream)) scope_.emplace(context.native(), at);
+  }
+  StreamScope(const Timeline& timeline, SourceLocation at)
+      : StreamScope{timeline.context().state(), timeline.stream(), at} {}
+
+  static bool is_needed(const ContextState& context, CUstream stream) noexcept {
+    return stream == CU_STREAM_LEGACY || !context.limits.streams_need_no_context;
   }
 
  private:
@@ -47,11 +51,8 @@ class StreamScope {
 class Uses {
  public:
   Uses(Timeline& timeline, SourceLocation at) : timeline_{timeline}, at_{at} {
-    auto status = CU_STREAM_CAPTURE_STATUS_NONE;
-    CUJIT_CALL(at, cuStreamIsCapturing, timeline.stream(), &status);
-    if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
+    if (timeline.is_capturing(at))
       capture_ = CaptureSet::of(timeline.context(), timeline.stream(), at);
-    }
   }
 
   bool is_capturing() const noexcept { return capture_ != nullptr; }

@@ -19,14 +19,6 @@ void move_all(Timeline::Held& from, Timeline::Held& to) {
 
 }  // namespace
 
-bool Timeline::is_capturing(CUstream stream, SourceLocation at) {
-  auto status = CU_STREAM_CAPTURE_STATUS_NONE;
-  const CUresult result = driver(at).cuStreamIsCapturing_(stream, &status);
-  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
-  check(result, "cuStreamIsCapturing", at);
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
 void Timeline::hold(std::shared_ptr<const void> object) {
   {
     const std::lock_guard lock{mutex_};
@@ -61,7 +53,7 @@ void Timeline::fence(Held& passed) {
 
   const bool succeeded = quietly([&] {
     const CallScope scope{context_.state(), nowhere};
-    if (is_capturing(stream_, nowhere)) return;
+    if (is_capturing(nowhere)) return;
     const CUresult result = driver(nowhere).cuStreamQuery_(stream_);
     if (result == CUDA_ERROR_NOT_READY) return void(push_event(nowhere));
     check(result, "cuStreamQuery", nowhere);
@@ -101,7 +93,7 @@ std::shared_ptr<EventState> Timeline::end_of_work(SourceLocation at) {
   }
 
   const CallScope scope{context_.state(), at};
-  if (is_capturing(stream_, at)) throw_blocked_by_capture(at);
+  if (is_capturing(at)) throw_blocked_by_capture(at);
   if (const CUresult result = driver(at).cuStreamQuery_(stream_); result != CUDA_ERROR_NOT_READY) {
     check(result, "cuStreamQuery", at);
     return nullptr;
@@ -121,14 +113,15 @@ void Timeline::begin_capture(SourceLocation at) {
   collect();
   const std::lock_guard lock{mutex_};
   const auto scope = context_.push(at);
-  if (is_capturing(stream_, at)) throw ArgumentError{"the stream is already being captured", at};
+  if (is_capturing(at)) throw ArgumentError{"the stream is already being captured", at};
   CUJIT_CALL(at, cuStreamBeginCapture, stream_, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+  suspect_capture();
 }
 
 bool Timeline::is_being_captured(SourceLocation at) {
   const std::lock_guard lock{mutex_};
   const CallScope scope{context_.state(), at};
-  return state_ == State::open && is_capturing(stream_, at);
+  return state_ == State::open && is_capturing(at);
 }
 
 bool Timeline::is_idle() {

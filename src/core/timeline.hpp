@@ -63,7 +63,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
     const std::lock_guard lock{mutex_};
     if (state_ != State::open) return false;
     const CallScope scope{context_.state(), at};
-    if (is_capturing(stream_, at)) return false;
+    if (is_capturing(at)) return false;
     enqueue();
     return true;
   }
@@ -82,7 +82,30 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   void settle();
 
   /// Also true of the default stream while a blocking stream's capture makes it unusable.
-  static bool is_capturing(CUstream stream, SourceLocation at);
+  static bool is_capturing(const DriverTable& table, CUstream stream, SourceLocation at) {
+    auto status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = table.cuStreamIsCapturing_(stream, &status);
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+    check(result, "cuStreamIsCapturing", at);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
+  /// Likewise, but asks the driver only if a capture can have begun since it last said no.
+  bool is_capturing(const DriverTable& table, SourceLocation at) {
+    std::uint64_t before = suspicion_.load(std::memory_order_acquire);
+    if (before == 0) return false;
+    if (is_capturing(table, stream_, at)) return true;
+    if (before % 2 == 0) suspicion_.compare_exchange_strong(before, 0);
+    return false;
+  }
+  bool is_capturing(SourceLocation at) { return is_capturing(driver(at), at); }
+
+  /// After a call that may have drawn the stream into a capture.
+  void suspect_capture() noexcept { suspicion_ += 2; }
+  /// Once others have the handle, they can begin a capture at any time.
+  void expose() noexcept {
+    if ((suspicion_.load(std::memory_order_relaxed) & 1) == 0) suspicion_ |= 1;
+  }
 
  private:
   enum class State { open, closed, closed_unfenced };
@@ -97,6 +120,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
 
   const Context context_;
   CUstream stream_;
+  std::atomic<std::uint64_t> suspicion_{0};  // Odd once exposed.
   std::array<std::atomic<std::uint64_t>, 256> seen_{};
   std::atomic<bool> holding_{false};
   std::atomic<bool> has_freed_{false};

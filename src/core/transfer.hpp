@@ -1,10 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include <cujit/stream.hpp>
 
 #include "core/handle.hpp"
+#include "core/stream_state.hpp"
 
 namespace cujit::detail {
+
+/// Whether an address is host memory that the driver does not know, so has to stage.
+bool is_pageable(const void* data, SourceLocation at);
 
 /// Where a copy or fill is queued, and what must happen before and after it. With no stream it
 /// blocks: it waits for the memory's users, and runs on the default stream.
@@ -15,9 +21,6 @@ class Transfer {
   const Context& context() const noexcept { return context_; }
   CUstream stream() const noexcept { return stream_; }
 
-  /// Whether this side is host memory that the driver does not know, so has to stage.
-  bool is_pageable(const Bytes& side) const noexcept { return side.is_ordinary && is_pageable_; }
-
   /// Whether either side is device memory of another context than the stream's. Such a copy between
   /// devices has to name its contexts: a pool without peer access allows no other kind.
   bool needs_peer_copy() const noexcept { return needs_peer_copy_; }
@@ -26,11 +29,12 @@ class Transfer {
   void finish() const;
 
  private:
-  Context context_;
-  CallScope scope_;
+  std::optional<Context> found_;  // Only for a blocking transfer.
+  const Context& context_;
   CUstream stream_;
+  StreamScope scope_;
+  RelaxedCapture relaxed_;
   SourceLocation at_;
-  bool is_pageable_ = false;
   bool needs_peer_copy_ = false;
   bool must_wait_;
 };

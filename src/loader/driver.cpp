@@ -152,7 +152,10 @@ bool is_forked() noexcept { return forked; }
 
 InCallback::InCallback() noexcept { in_callback = true; }
 InCallback::~InCallback() { in_callback = false; }
-bool InCallback::now() noexcept { return in_callback; }
+bool InCallback::now() noexcept {
+  CUcontext current = nullptr;
+  return in_callback || exported.cuCtxGetCurrent_(&current) == CUDA_ERROR_NOT_PERMITTED;
+}
 
 }  // namespace cujit::detail
 

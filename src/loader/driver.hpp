@@ -27,6 +27,7 @@ class InCallback {
   InCallback(const InCallback&) = delete;
   InCallback& operator=(const InCallback&) = delete;
 
+  /// Also true in another library's callback, if the driver gives that away.
   static bool now() noexcept;
 };
 

@@ -223,7 +223,7 @@ TEST_F(Launch, CoverReachesEveryElementAndLaunchesNothingForZero) {
   CallLog calls;
   stream.launch(add, cover(0), values, 1, 0);
   stream.launch(add, cover(0, 32), values, 1, 0);
-  EXPECT_EQ(calls.count("cuLaunchKernel"), 0);
+  EXPECT_EQ(calls.count("cuLaunchKernelEx"), 0);
   EXPECT_ERROR(stream.launch(add, cover(-1), values, 1, 0), ArgumentError, "cover -1 threads");
   EXPECT_ERROR(cover(10, 0), ArgumentError, "blocks of (0, 1, 1)");
 }

@@ -38,7 +38,7 @@ TEST_F(Lifetime, LaunchesAndCopiesRecordNoEvent) {
   CallLog calls;
   stream.launch(add, cover(4), values, 1, 4);
   stream.copy(values, pinned);
-  EXPECT_EQ(calls.count("cuLaunchKernel"), 1);
+  EXPECT_EQ(calls.count("cuLaunchKernelEx"), 1);
   EXPECT_EQ(calls.count("cuEventRecord"), 0);
 }
 
@@ -83,6 +83,14 @@ TEST_F(Lifetime, AnOwnerDestroyedInACallbackIsFreedOutsideIt) {
   });
   stream.synchronize();
   EXPECT_FALSE(freed_inside);
+  EXPECT_TRUE(watched.freed());
+}
+
+TEST_F(Lifetime, AnOwnerDestroyedInAnotherLibrarysCallbackIsFreedOutsideIt) {
+  Watched watched{device, 8};
+  const auto destroy = [](void* owner) { static_cast<DevicePtr<int>*>(owner)->reset(); };
+  CUJIT_CALL(here, cuLaunchHostFunc, stream.native(), destroy, &watched.memory);
+  stream.synchronize();
   EXPECT_TRUE(watched.freed());
 }
 

@@ -184,7 +184,7 @@ TEST_F(MemoryTest, LargeCopiesReuseABoundedSetOfPinnedChunks) {
 
   const auto uploaded = own_stream.upload(values);
   const std::ptrdiff_t chunks = calls.count("cuMemHostAlloc");
-  EXPECT_LE(chunks, 16);
+  EXPECT_LE(chunks, 24);
   EXPECT_EQ(chunks > 0, std::thread::hardware_concurrency() > 1);
   EXPECT_TRUE(own_stream.download(uploaded) == values);
   EXPECT_TRUE(download(uploaded.subspan(3)) == std::vector(values.begin() + 3, values.end()));

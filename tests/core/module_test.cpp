@@ -26,12 +26,12 @@ class ModuleTest : public GpuTest {
 };
 
 TEST_F(ModuleTest, KernelsAreFoundByTheirSourceNames) {
-  const Module module{device, compile(R"(
+  const Module module = Program{R"(
     __global__ void plain(int* out) { *out = 1; }
     extern "C" __global__ void unmangled(int* out) { *out = 2; }
     namespace a::b { __global__ void nested(int* out) { *out = 3; } }
-    template <class T, int N> __global__ void generic(T* out) { *out = N; })",
-                                      {.kernels = {template_name<int>("generic", 4)}})};
+    template <class T, int N> __global__ void generic(T* out) { *out = N; })"}
+                            .module(device, {.kernels = {template_name<int>("generic", 4)}});
   const auto out = stream.alloc<int>(1);
   int expected = 0;
   for (const char* name : {"plain", "unmangled", "a::b::nested", "generic<int,4>"}) {

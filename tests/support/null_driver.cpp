@@ -59,6 +59,7 @@ extern "C" [[gnu::visibility("default")]] CUresult cuGetProcAddress_v2(
     const char* symbol, void** function, int /*version*/, cuuint64_t /*flags*/,
     CUdriverProcAddressQueryResult* /*status*/) {
   const std::map<std::string_view, void*> entries{
+      {"cuDriverGetVersion", address(give<13000>)},
       {"cuDeviceGetCount", address(give<1>)},
       {"cuDeviceGetAttribute", address(device_attribute)},
       {"cuFuncGetAttribute", address(give<1024>)},

@@ -27,7 +27,7 @@ TEST_F(StoredTuning, AnswersARepeatWithoutRunningAnything) {
   EXPECT_TRUE(second.from_cache);
   EXPECT_EQ(second.trials, first.trials);
   EXPECT_EQ(second.config, first.config);
-  EXPECT_EQ(calls.count("cuLaunchKernel"), 0);
+  EXPECT_EQ(calls.count("cuLaunchKernelEx"), 0);
   EXPECT_EQ(references, 1);
   stream.launch(second.kernel, second.config, values, n);
   EXPECT_EQ(stream.download(values), counting<float>(n, 1));

@@ -13,7 +13,8 @@ using PFN_cuModuleGetFunctionCount_v12040 = CUresult(CUDAAPI*)(unsigned*, CUmodu
 using PFN_cuModuleEnumerateFunctions_v12040 = CUresult(CUDAAPI*)(CUfunction*, unsigned, CUmodule);
 #endif
 
-/// Every driver function that cujit calls, with the ABI version that fixes its signature.
+/// Every driver function that cujit or its benchmarks call, with the ABI version that fixes its
+/// signature.
 #define CUJIT_DRIVER_ENTRIES(X)                        \
   X(cuInit, 2000)                                      \
   X(cuDriverGetVersion, 2020)                          \
@@ -59,6 +60,8 @@ using PFN_cuModuleEnumerateFunctions_v12040 = CUresult(CUDAAPI*)(CUfunction*, un
   X(cuPointerGetAttributes, 7000)                      \
   X(cuMemcpyAsync, 4000)                               \
   X(cuMemcpyPeerAsync, 4000)                           \
+  X(cuMemcpyHtoDAsync, 3020)                           \
+  X(cuMemcpyDtoHAsync, 3020)                           \
   X(cuMemcpy3DAsync, 3020)                             \
   X(cuMemcpy3DPeerAsync, 4000)                         \
   X(cuMemsetD8Async, 3020)                             \
