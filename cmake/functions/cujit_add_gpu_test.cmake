@@ -2,7 +2,7 @@
 #                    [MODE auto|gpu|sim] [DEVICES n] [PROFILE name|file] [MEMORY size]
 #                    [WORKING_DIRECTORY folder])
 #
-# Adds a CTest test that needs a GPU. `command` may be an executable target defined earlier.
+# Adds a CTest test that needs a GPU. `command` may be an executable target.
 #   auto  runs on the GPU if there is one when the test starts, else on the simulator
 #   gpu   never falls back
 #   sim   always runs on the simulator
@@ -62,8 +62,8 @@ function(cujit_add_gpu_test)
     _cujit_append_argument(call "${word}")
   endforeach()
   foreach(word IN LISTS arg_COMMAND)
-    if(is_program AND TARGET "${word}")
-      set(word "$<TARGET_FILE:${word}>")
+    if(is_program)
+      _cujit_resolve_program(word "${word}")
     endif()
     set(is_program FALSE)
     _cujit_append_argument(call "${word}")
@@ -74,6 +74,18 @@ function(cujit_add_gpu_test)
   endif()
   cmake_language(EVAL CODE "${call})")
   set_tests_properties("${arg_NAME}" PROPERTIES LABELS gpu)
+endfunction()
+
+# Decides when the build is generated, as add_test does, so the target may be defined later.
+function(_cujit_resolve_program variable name)
+  if(NOT name MATCHES "^[A-Za-z0-9_.:+-]+$")
+    return()
+  endif()
+  # Unlike $<IF>, $<0:...> leaves its text unevaluated in every version of CMake.
+  set(type "$<$<TARGET_EXISTS:${name}>:$<TARGET_PROPERTY:${name},TYPE>>")
+  set(is_executable "$<STREQUAL:${type},EXECUTABLE>")
+  set(${variable} "$<${is_executable}:$<TARGET_FILE:${name}>>$<$<NOT:${is_executable}>:${name}>"
+    PARENT_SCOPE)
 endfunction()
 
 function(_cujit_append_argument code_variable text)

@@ -72,6 +72,10 @@ cujit_add_gpu_test(NAME auto COMMAND client)
 cujit_add_gpu_test(NAME gpu COMMAND client MODE gpu)
 cujit_add_gpu_test(NAME sim COMMAND client MODE sim DEVICES 5)
 cujit_add_gpu_test(NAME words COMMAND printf "<%s>" "a;b" "" "\$x" MODE sim)
+cujit_add_gpu_test(NAME later COMMAND defined::later MODE sim)
+add_executable(defined::later IMPORTED)
+set_target_properties(defined::later PROPERTIES IMPORTED_LOCATION [[$client]])
+add_custom_target(printf)
 END
 user_test() { CUJIT_DRIVER=$1 "${cmake%/*}/ctest" --test-dir built -V -R "^$2\$"; }
 expect "a user's project configures" 0 "*" "" "$cmake" -S user -B built
@@ -80,6 +84,7 @@ expect "auto falls back, strictly" 0 "*--strict*2 $simulated*" "*" user_test /no
 expect "gpu never falls back" 0 "*1 other*" "*" user_test /no/such/driver gpu
 expect "sim ignores the GPU" 0 "*5 $simulated*" "*" user_test "$other_driver" sim
 expect "a test's arguments pass as they are" 0 '*<a;b><><$x>*' "*" user_test "" words
+expect "a target may be defined after its test" 0 "*2 $simulated*" "*" user_test "" later
 expect "a bad mode is named" 1 "*" "*auto, gpu or sim*" "$cmake" built -DCUJIT_GPU_TEST_MODE=fast
 
 exit $((failures != 0))
