@@ -173,7 +173,8 @@ std::optional<std::uint64_t> Number::as(Type type) const {
                              : std::bit_cast<std::uint32_t>(static_cast<float>(to_double(*this)));
   }
   if (type == Type::f64 || (type == Type::b64 && !is_integer())) {
-    return std::bit_cast<std::uint64_t>(to_double(*this));
+    // ptxas does not widen a single-precision literal: it takes its bits.
+    return kind == Kind::f32 ? bits : std::bit_cast<std::uint64_t>(to_double(*this));
   }
   const bool same_size = size_of(type) == (kind == Kind::f32 ? 4 : 8);
   return is_integer() || same_size ? std::optional{bits} : std::nullopt;

@@ -19,6 +19,13 @@ std::string load_error(const std::vector<std::string>& texts,
 
 std::string module(std::string_view text) { return std::string{ptx_header} + std::string{text}; }
 
+TEST(Image, GivesADoubleTheBareBitsOfASinglePrecisionLiteral) {
+  EXPECT_THAT(results_of("mov.f64 %x0, 0f3fc00000; st.u32 [%own], %x0;", 1), Each(0x3fc00000));
+  EXPECT_THAT(
+      results_of("ld.global.u32 %r0, [v]; st.u32 [%own], %r0;", 1, ".global .f64 v = 0f3fc00000;"),
+      Each(0x3fc00000));
+}
+
 TEST(Image, DescribesAKernel) {
   const std::string text = module(R"(
     .const .b32 table[5];
