@@ -21,7 +21,8 @@ constexpr std::string_view calls_before_init[] = {"cuInit", "cuDriverGetVersion"
 
 /// Host functions may call nothing, but the real driver lets these pass.
 constexpr std::string_view calls_in_callbacks[] = {"cuStreamQuery", "cuStreamIsCapturing",
-                                                   "cuEventQuery", "cuEventRecord"};
+                                                   "cuEventQuery", "cuEventRecord",
+                                                   "cuThreadExchangeStreamCaptureMode"};
 
 void inject_faults(const std::vector<InjectedFault>& faults, std::string_view call, bool counts) {
   static auto& calls_seen = *new std::vector<std::uint64_t>(faults.size());

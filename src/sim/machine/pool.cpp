@@ -36,8 +36,8 @@ Pool::~Pool() {
 }
 
 void Pool::reserve_for(std::uint64_t bytes) {
-  require(bytes <= max_size_ - used_.now, CUDA_ERROR_OUT_OF_MEMORY);
-  const std::uint64_t needed = used_.now + bytes;
+  require(bytes <= max_size_ - live_, CUDA_ERROR_OUT_OF_MEMORY);
+  const std::uint64_t needed = live_ + bytes;
   if (needed <= reserved_.now) return;
   // Out of the device's list, this pool is not trimmed to pay for its own growth.
   std::erase(device.pools, this);
@@ -68,6 +68,7 @@ std::uint64_t Pool::allocate(Stream& stream, std::uint64_t bytes) {
       Machine::get()
           .memory.add({.kind = MemoryKind::pool, .size = bytes, .device = &device, .pool = share()})
           .base;
+  live_ += bytes;
   used_.add(bytes);
   stream.submit(PoolAlloc{base});
   return base;
@@ -92,6 +93,7 @@ void Pool::free_async(Stream& stream, std::uint64_t base) {
   require(allocation.kind == MemoryKind::pool || allocation.kind == MemoryKind::device);
   allocation.free_queued = true;
   if (allocation.pool) {
+    allocation.pool->live_ -= allocation.size;
     allocation.pool->used_.now -= allocation.size;
     allocation.pool->freeing_ += allocation.size;
   }
@@ -99,11 +101,11 @@ void Pool::free_async(Stream& stream, std::uint64_t base) {
 }
 
 void Pool::on_removed(const Allocation& allocation) {
-  (allocation.free_queued ? freeing_ : used_.now) -= allocation.size;
+  (allocation.free_queued ? freeing_ : live_) -= allocation.size;
 }
 
 void Pool::trim_to(std::uint64_t bytes) {
-  const std::uint64_t keep = in_steps(std::max(bytes, used_.now + freeing_));
+  const std::uint64_t keep = in_steps(std::max(bytes, live_ + freeing_));
   if (keep >= reserved_.now) return;
   device.refund(reserved_.now - keep);
   reserved_.now = keep;

@@ -40,8 +40,9 @@ class Pool : public Handled<Pool, CUmemoryPool, CUDA_ERROR_INVALID_VALUE> {
 
   std::uint64_t max_size_;
   std::uint64_t release_threshold_ = 0;
+  std::uint64_t live_ = 0;
   std::uint64_t freeing_ = 0;  // Reusable in stream order, but not yet the device's to take back.
-  Gauge used_;
+  Gauge used_;                 // As the real driver reports it: cuMemFree takes nothing off.
   Gauge reserved_;
   std::uint64_t peer_mask_ = 0;
   int reuse_policies_[3] = {1, 1, 1};

@@ -68,6 +68,18 @@ TEST_F(Pools, StopAtTheirMaximumSize) {
   EXPECT_OK(cuMemPoolDestroy(pool));
 }
 
+TEST_F(Pools, GoOnCountingWhatAPlainFreeTakes) {
+  CUmemoryPool pool = create();
+  CUdeviceptr data = 0;
+  ASSERT_OK(cuMemAllocFromPoolAsync(&data, 1000, pool, stream));
+  EXPECT_OK(cuStreamSynchronize(stream));
+  EXPECT_OK(cuMemFree(data));
+  EXPECT_OK(cuMemPoolTrimTo(pool, 0));
+  EXPECT_EQ(get(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT), 0U);
+  EXPECT_EQ(get(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT), 1000U);
+  EXPECT_OK(cuMemPoolDestroy(pool));
+}
+
 TEST_F(Pools, MemoryOutlivesItsPoolAndIsFreedInStreamOrder) {
   CUmemoryPool pool = create();
   const CUdeviceptr result = ints(1);

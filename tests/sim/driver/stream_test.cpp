@@ -117,6 +117,9 @@ TEST_F(Streams, HostFunctionsHaveNoContextToCallWith) {
     EXPECT_OK(cuEventQuery(event));
     EXPECT_OK(cuStreamIsCapturing(own, &status));
     EXPECT_OK(cuEventRecord(event, own));
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    EXPECT_OK(cuThreadExchangeStreamCaptureMode(&mode));
+    EXPECT_OK(cuThreadExchangeStreamCaptureMode(&mode));
     EXPECT_FAILS(NOT_PERMITTED, cuCtxGetCurrent(&current));
     EXPECT_FAILS(NOT_PERMITTED, cuDeviceGetCount(&count));
   };
