@@ -12,6 +12,7 @@ cmake_dependent_option(CUJIT_BUILD_SIM "Build the simulator" ON
 option(CUJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CUJIT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CUJIT_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(CUJIT_REQUIRE_ALL "Fail instead of leaving out parts and tests that lack a dependency" OFF)
 option(CUJIT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -39,6 +39,16 @@ function(cujit_add_test_program name)
   target_compile_options(${name} PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 endfunction()
 
+# Says that `part` is not built, and why. Under CUJIT_REQUIRE_ALL that is an error.
+function(cujit_leave_out part)
+  string(CONCAT reason ${ARGN})
+  if(CUJIT_REQUIRE_ALL)
+    message(SEND_ERROR "CUJIT_REQUIRE_ALL is on, but ${part} cannot be built: ${reason}")
+  else()
+    message(STATUS "cujit: leaving out ${part}: ${reason}")
+  endif()
+endfunction()
+
 # Adds each folder below the current one that has a CMakeLists.txt.
 function(cujit_add_subdirectories)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

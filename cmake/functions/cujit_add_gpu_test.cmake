@@ -8,6 +8,7 @@
 #   sim   always runs on the simulator
 # MODE defaults to CUJIT_GPU_TEST_MODE, or else auto. DEVICES, PROFILE and MEMORY describe the
 # simulated devices. The simulator runs with --strict, so no test passes with a kernel skipped.
+# A target that went through cujit_target_ptx gets its PTX.
 function(cujit_add_gpu_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg ""
     "NAME;MODE;DEVICES;PROFILE;MEMORY;WORKING_DIRECTORY" COMMAND)
@@ -50,6 +51,13 @@ function(cujit_add_gpu_test)
         list(APPEND words ${flag} "${arg_${option}}")
       endif()
     endforeach()
+    list(GET arg_COMMAND 0 program)
+    if(TARGET "${program}")
+      get_property(ptx_files TARGET "${program}" PROPERTY CUJIT_PTX_FILES)
+      foreach(file IN LISTS ptx_files)
+        list(APPEND words --ptx "${file}")
+      endforeach()
+    endif()
     list(APPEND words --)
   endif()
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,19 @@ struct Profile {
   std::array<int, CU_DEVICE_ATTRIBUTE_MAX> attributes{};
 };
 
+struct PciAddress {
+  unsigned domain = 0;
+  unsigned bus = 0;
+  unsigned device = 0;
+};
+
+/// Reads "domain:bus:device", with or without ".function", or "bus:device.function".
+std::optional<PciAddress> parse_pci_bus_id(const char* text);
+
 /// What tells one simulated device from another, through every interface and in the report.
 struct DeviceIdentity {
   DeviceIdentity(const Profile& profile, int index);
+  [[nodiscard]] bool is_at(const PciAddress& address) const;
 
   std::string name;
   CUuuid uuid{};

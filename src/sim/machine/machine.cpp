@@ -68,6 +68,7 @@ void Machine::initialize() {
     tell_user(config_error_);
     fail(CUDA_ERROR_INVALID_VALUE);
   }
+  ledger();  // A program that only looks at the devices gets a report too.
   visible_devices = select_devices(all_devices, std::getenv("CUDA_VISIBLE_DEVICES"));
   require(!visible_devices.empty(), CUDA_ERROR_NO_DEVICE);
   int ordinal = 0;

@@ -226,6 +226,13 @@ LibraryKernel& Library::kernel(const char* name) {
   return *kernels[found->index];
 }
 
+void Library::abandon() {
+  for (const auto& [context, weak] : std::exchange(modules_, {})) {
+    if (const auto module = weak.lock()) module->retire();
+  }
+  retire();
+}
+
 void Library::unload() {
   Capture::check_unsafe_call();
   const auto modules = std::move(modules_);

@@ -99,6 +99,8 @@ class Library : public Handled<Library, CUlibrary> {
   Module& module_in(Context& context);
   LibraryKernel& kernel(const char* name);
   void unload();
+  /// As `unload`, without waiting: queued work keeps what it needs.
+  void abandon();
 
   const Image image;
   std::vector<std::shared_ptr<LibraryKernel>> kernels;

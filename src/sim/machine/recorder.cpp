@@ -1,7 +1,10 @@
 #include "sim/machine/recorder.hpp"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <mutex>
 #include <set>
@@ -10,13 +13,16 @@
 #include "sim/machine/machine.hpp"
 #include "sim/machine/module.hpp"
 #include "sim/machine/stream.hpp"
+#include "sim/report/report.hpp"
 
 namespace cujit::sim::machine {
 namespace {
 
 using Kind = Ledger::Kind;
 
-std::atomic<bool> ledger_is_own{false};
+/// The process that made a ledger for itself; not a forked child, which only inherits it.
+std::atomic<pid_t> ledger_owner{0};
+const std::string* default_report_file = nullptr;
 
 struct Tallies {
   std::mutex mutex;
@@ -37,11 +43,6 @@ bool add_to_tally(Kind kind, std::string_view key, std::string_view text, std::u
   if (is_new) found = records.emplace(key, ledger().append({.kind = kind}, text)).first;
   if (found->second != nullptr) Ledger::add(found->second->value, count);
   return is_new;
-}
-
-bool is_stand_in(const KernelInfo& kernel) {
-  const std::lock_guard lock{tallies().mutex};
-  return tallies().stand_ins.contains(&kernel);
 }
 
 /// Whether the program asked for it, and so is the one to free it.
@@ -150,7 +151,7 @@ std::unique_ptr<Ledger> find_ledger() {
         "missing from the report");
   }
   auto own = Ledger::create(!Machine::get().config.trace_file.empty());
-  ledger_is_own = true;
+  ledger_owner = getpid();
   return own;
 }
 
@@ -161,7 +162,17 @@ Ledger& ledger() {
   return found;
 }
 
-bool has_own_ledger() { return ledger_is_own; }
+void prepare_own_report(const char* default_file) {
+  std::error_code error;
+  default_report_file = new std::string{std::filesystem::current_path(error) / default_file};
+}
+
+void write_own_report() {
+  if (ledger_owner != getpid() || !Machine::get().config_error().empty()) return;
+  Config config = Machine::get().config;
+  if (config.report_file.empty()) config.report_file = *default_report_file;
+  write_outputs(ledger(), config, std::nullopt);
+}
 
 MachineObserver& recorder() {
   static auto& only = *new Recorder;
@@ -175,6 +186,11 @@ bool tally(Kind kind, std::string_view text, std::uint64_t count) {
 bool record_finding(std::string_view key, std::string_view json_object, std::uint64_t count) {
   ledger().fail_run();
   return add_to_tally(Kind::finding, key, (std::string{key} + '\0').append(json_object), count);
+}
+
+bool is_stand_in(const KernelInfo& kernel) {
+  const std::lock_guard lock{tallies().mutex};
+  return tallies().stand_ins.contains(&kernel);
 }
 
 void mark_as_stand_in(const KernelInfo& kernel) {

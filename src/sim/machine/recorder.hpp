@@ -16,9 +16,12 @@ class MachineObserver;
 
 /// The ledger of the `cujit sim` that this process runs under, or else one of its own.
 Ledger& ledger();
-/// Whether `ledger` has made one for this process alone.
-bool has_own_ledger();
 MachineObserver& recorder();
+
+/// Notes where the report goes if no variable says, before the program can change its folder.
+void prepare_own_report(const char* default_file);
+/// Writes the report and the trace, if this process has used a ledger of its own.
+void write_own_report();
 
 // Any thread may call the rest, with or without the machine's lock.
 
@@ -32,5 +35,6 @@ bool record_finding(std::string_view key, std::string_view json_object, std::uin
 
 /// From now on, launches of `kernel` count as skipped. It must never be unloaded.
 void mark_as_stand_in(const KernelInfo& kernel);
+bool is_stand_in(const KernelInfo& kernel);
 
 }  // namespace cujit::sim::machine

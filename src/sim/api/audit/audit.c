@@ -2,6 +2,7 @@
 // library in the same folder. Unlike LD_LIBRARY_PATH, that wins over an RPATH and a full path.
 
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
@@ -13,6 +14,8 @@ static struct {
   char path[PATH_MAX];
 } redirects[] = {
     {"libcuda.so", "libcuda.so.1", ""},
+    {"libcudart.so.13", "libcudart.so.13", ""},
+    {"libnvidia-ml.so", "libnvidia-ml.so.1", ""},
 };
 
 enum { redirect_count = sizeof redirects / sizeof *redirects };
@@ -35,6 +38,10 @@ unsigned la_version(unsigned version) {
 char* la_objsearch(const char* name, uintptr_t* cookie, unsigned flag) {
   (void)cookie;
   const char* file = file_name(name);
+  // The runtime also goes by a plain name, and wheels add a hash to it. Older ones are left alone.
+  if (strcmp(file, "libcudart.so") == 0 || fnmatch("libcudart-*.so.13*", file, 0) == 0) {
+    file = "libcudart.so.13";
+  }
   for (int i = 0; flag == LA_SER_ORIG && i < redirect_count; ++i) {
     const size_t length = strlen(redirects[i].stem);
     if (strncmp(file, redirects[i].stem, length) == 0 &&

@@ -1,0 +1,77 @@
+# What write-entries.cmake cannot read from the header. Names lack their "cuda".
+
+# Calls that are a driver call with the same arguments: Name for cuName, or Name=Other for cuOther.
+set(forwarded
+  DriverGetVersion DeviceGetAttribute DeviceGetPCIBusId DeviceGetByPCIBusId DeviceCanAccessPeer
+  DeviceGetP2PAttribute DeviceSynchronize=CtxSynchronize DeviceGetLimit=CtxGetLimit
+  DeviceSetLimit=CtxSetLimit DeviceGetCacheConfig=CtxGetCacheConfig
+  DeviceSetCacheConfig=CtxSetCacheConfig DeviceGetStreamPriorityRange=CtxGetStreamPriorityRange
+  CtxResetPersistingL2Cache
+
+  MemGetInfo Free=MemFree FreeHost=MemFreeHost MallocHost=MemAllocHost
+  HostAlloc=MemHostAlloc HostRegister=MemHostRegister HostUnregister=MemHostUnregister
+  HostGetDevicePointer=MemHostGetDevicePointer HostGetFlags=MemHostGetFlags
+  MemPrefetchAsync MemAdvise MemRangeGetAttribute MemRangeGetAttributes StreamAttachMemAsync
+  Memset=MemsetD8 MemsetAsync=MemsetD8Async Memset2D=MemsetD2D8 Memset2DAsync=MemsetD2D8Async
+
+  MallocAsync=MemAllocAsync MallocFromPoolAsync=MemAllocFromPoolAsync FreeAsync=MemFreeAsync
+  DeviceGetDefaultMemPool DeviceGetMemPool DeviceSetMemPool MemGetDefaultMemPool MemGetMemPool
+  MemSetMemPool MemPoolCreate MemPoolDestroy MemPoolTrimTo MemPoolGetAttribute MemPoolSetAttribute
+  MemPoolGetAccess MemPoolSetAccess
+
+  StreamCreateWithFlags=StreamCreate StreamCreateWithPriority StreamDestroy StreamGetPriority
+  StreamGetFlags StreamGetId StreamGetDevice StreamGetAttribute StreamSetAttribute
+  StreamCopyAttributes StreamQuery StreamSynchronize StreamWaitEvent StreamAddCallback
+  LaunchHostFunc StreamBeginCapture StreamBeginCaptureToGraph StreamEndCapture StreamIsCapturing
+  StreamGetCaptureInfo StreamUpdateCaptureDependencies ThreadExchangeStreamCaptureMode
+  EventCreateWithFlags=EventCreate EventDestroy EventRecord EventRecordWithFlags EventQuery
+  EventSynchronize EventElapsedTime
+
+  LibraryLoadData LibraryLoadFromFile LibraryUnload LibraryGetKernel LibraryGetKernelCount
+  LibraryEnumerateKernels LibraryGetGlobal LibraryGetManaged
+
+  GraphCreate GraphDestroy GraphClone GraphNodeFindInClone GraphDebugDotPrint GraphNodeGetType
+  GraphDestroyNode GraphGetNodes GraphGetRootNodes GraphGetEdges GraphNodeGetDependencies
+  GraphNodeGetDependentNodes GraphAddDependencies GraphRemoveDependencies
+  GraphInstantiate=GraphInstantiateWithFlags GraphInstantiateWithFlags GraphInstantiateWithParams
+  GraphExecGetFlags GraphExecDestroy GraphExecUpdate GraphUpload GraphLaunch GraphNodeSetEnabled
+  GraphNodeGetEnabled GraphAddEmptyNode GraphKernelNodeGetAttribute GraphKernelNodeSetAttribute
+  GraphKernelNodeCopyAttributes GraphMemsetNodeGetParams GraphMemsetNodeSetParams GraphAddHostNode
+  GraphHostNodeGetParams GraphHostNodeSetParams GraphExecHostNodeSetParams GraphAddChildGraphNode
+  GraphChildGraphNodeGetGraph GraphExecChildGraphNodeSetParams GraphAddEventRecordNode
+  GraphEventRecordNodeGetEvent GraphEventRecordNodeSetEvent GraphExecEventRecordNodeSetEvent
+  GraphAddEventWaitNode GraphEventWaitNodeGetEvent GraphEventWaitNodeSetEvent
+  GraphExecEventWaitNodeSetEvent GraphAddMemAllocNode GraphMemAllocNodeGetParams
+  GraphAddMemFreeNode GraphMemFreeNodeGetParams DeviceGraphMemTrim DeviceGetGraphMemAttribute
+  DeviceSetGraphMemAttribute UserObjectCreate UserObjectRetain UserObjectRelease
+  GraphRetainUserObject GraphReleaseUserObject)
+
+# A call first makes a context current, unless it is in one of these two.
+set(need_nothing GetLastError PeekAtLastError GetDeviceCount DriverGetVersion RuntimeGetVersion)
+set(need_only_driver
+  GetDevice SetDevice InitDevice GetDeviceFlags SetDeviceFlags GetDeviceProperties ChooseDevice
+  DeviceReset DeviceGetAttribute DeviceGetPCIBusId DeviceGetByPCIBusId DeviceCanAccessPeer
+  DeviceGetP2PAttribute GetDriverEntryPoint GetDriverEntryPointByVersion PointerGetAttributes
+  ThreadExchangeStreamCaptureMode)
+
+# Exported by NVIDIA's library, but declared in other headers, or in those of a later CUDA 13.
+# A program that names one must still load.
+set(declared_elsewhere
+  EGLStreamConsumerAcquireFrame EGLStreamConsumerConnect EGLStreamConsumerConnectWithFlags
+  EGLStreamConsumerDisconnect EGLStreamConsumerReleaseFrame EGLStreamProducerConnect
+  EGLStreamProducerDisconnect EGLStreamProducerPresentFrame EGLStreamProducerReturnFrame
+  EventCreateFromEGLSync GraphicsEGLRegisterImage GraphicsResourceGetMappedEglFrame
+  GLGetDevices GLMapBufferObject GLMapBufferObjectAsync GLRegisterBufferObject
+  GLSetBufferObjectMapFlags GLSetGLDevice GLUnmapBufferObject GLUnmapBufferObjectAsync
+  GLUnregisterBufferObject GraphicsGLRegisterBuffer GraphicsGLRegisterImage
+  GraphicsVDPAURegisterOutputSurface GraphicsVDPAURegisterVideoSurface VDPAUGetDevice
+  VDPAUSetVDPAUDevice
+
+  DevResourceGenerateDesc DevSmResourceSplit DevSmResourceSplitByCount DeviceGetDevResource
+  DeviceGetExecutionCtx ExecutionCtxDestroy ExecutionCtxGetDevResource ExecutionCtxGetDevice
+  ExecutionCtxGetId ExecutionCtxRecordEvent ExecutionCtxStreamCreate ExecutionCtxSynchronize
+  ExecutionCtxWaitEvent FuncGetParamCount GraphConditionalHandleCreate_v2 GraphExecGetId GraphGetId
+  GraphNodeGetContainingGraph GraphNodeGetLocalId GraphNodeGetParams GraphNodeGetToolsId
+  GreenCtxCreate LaunchHostFunc_v2 LaunchHostFunc_v2_ptsz Memcpy3DWithAttributesAsync
+  Memcpy3DWithAttributesAsync_ptsz MemcpyWithAttributesAsync MemcpyWithAttributesAsync_ptsz
+  StreamGetDevResource StreamGetDevResource_ptsz)
