@@ -55,7 +55,9 @@ void allocate_and_free(benchmark::State& state) {
   for (void* block : live) cudaFree(block);
   report_failure(state);
 }
-BENCHMARK(allocate_and_free)->ArgNames({"live", "bytes"})->ArgsProduct({{0, 100'000}, {4096, 64 << 20}});
+BENCHMARK(allocate_and_free)
+    ->ArgNames({"live", "bytes"})
+    ->ArgsProduct({{0, 100'000}, {4096, 64 << 20}});
 
 void allocate_and_free_on_threads(benchmark::State& state) {
   size_t free_before = 0;

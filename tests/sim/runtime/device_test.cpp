@@ -62,7 +62,7 @@ TEST_F(Devices, AreChosenByEachThreadForItself) {
 }
 
 TEST_F(Devices, AreNotTheirOwnPeers) {
-  EXPECT_FAILS(InvalidDevice, cudaDeviceEnablePeerAccess(0, 0));
+  EXPECT_FAILS(PeerAccessUnsupported, cudaDeviceEnablePeerAccess(0, 0));
   EXPECT_FAILS(InvalidDevice, cudaDeviceEnablePeerAccess(99, 0));
 }
 
@@ -98,7 +98,8 @@ TEST(Device, QueriesMakeNoContext) {
     cudaDeviceProp properties{};
     unsigned flags = 0;
     int value = 1;
-    const auto state = driver_call<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
+    const auto state =
+        driver_call<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
     EXPECT_OK(cudaGetDevice(&value));
     EXPECT_OK(cudaGetDeviceProperties(&properties, 0));
     state(0, &flags, &value);

@@ -54,7 +54,7 @@ TEST(Errors, AFaultFailsEveryLaterUseOfTheDevice) {
     EXPECT_OK(cudaGetDevice(&device));
     EXPECT_OK(cudaSetDevice(0));
     EXPECT_OK(cudaDeviceReset());
-    EXPECT_FAILS(IllegalAddress, cudaMalloc(&pointer, 4));
+    EXPECT_FAILS(DevicesUnavailable, cudaMalloc(&pointer, 4));
   });
 }
 

@@ -47,7 +47,8 @@ void in_new_process(const Body& body) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto run = [&] {
     body();
-    const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+    const testing::TestResult& result =
+        *testing::UnitTest::GetInstance()->current_test_info()->result();
     for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
     std::_Exit(result.Failed() ? 1 : 0);
   };

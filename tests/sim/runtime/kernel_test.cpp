@@ -34,7 +34,8 @@ TEST_F(Kernels, WithABadShapeSetTheLastError) {
   kernels::add(data, 1, 1, 1, 1 << 20);
   EXPECT_FAILS(InvalidValue, cudaGetLastError());
   EXPECT_OK(cudaDeviceSynchronize());
-  EXPECT_FAILS(InvalidDeviceFunction, cudaLaunchKernel(static_cast<const void*>(nullptr), 1, 1, nullptr, 0, stream));
+  EXPECT_FAILS(InvalidDeviceFunction,
+               cudaLaunchKernel(static_cast<const void*>(nullptr), 1, 1, nullptr, 0, stream));
 }
 
 TEST_F(Kernels, KeepToTheirOwnUnit) {
@@ -48,7 +49,8 @@ TEST_F(Kernels, HaveAttributesAndAnOccupancy) {
   cudaFuncAttributes attributes{};
   int blocks = 0;
   const char* name = nullptr;
-  EXPECT_OK(cudaFuncSetAttribute(kernels::add_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 60000));
+  EXPECT_OK(cudaFuncSetAttribute(kernels::add_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 60000));
   EXPECT_OK(cudaFuncGetAttributes(&attributes, kernels::add_kernel));
   EXPECT_EQ(attributes.maxDynamicSharedSizeBytes, 60000);
   EXPECT_EQ(attributes.maxThreadsPerBlock, 1024);
@@ -86,7 +88,8 @@ TEST_F(Symbols, StartWithTheirInitialValuesAndCanBeWritten) {
   kernels::sum_variables(data);
   EXPECT_OK(cudaMemcpyToSymbol(kernels::table_symbol, &values[0], 4, 4));
   kernels::sum_variables(data + 1);
-  EXPECT_OK(cudaMemcpyToSymbolAsync(kernels::table_symbol, &values[1], 4, 4, cudaMemcpyHostToDevice, stream));
+  EXPECT_OK(cudaMemcpyToSymbolAsync(kernels::table_symbol, &values[1], 4, 4, cudaMemcpyHostToDevice,
+                                    stream));
   EXPECT_THAT(read(data, 2), ElementsAre(110, 1108));
 }
 
@@ -104,7 +107,8 @@ TEST_F(Symbols, RefuseBadCopies) {
   EXPECT_FAILS(InvalidValue, cudaMemcpyToSymbol(kernels::table_symbol, host, 20));
   EXPECT_FAILS(InvalidValue, cudaMemcpyFromSymbol(host, kernels::table_symbol, 8, 12));
   EXPECT_FAILS(InvalidSymbol, cudaMemcpyToSymbol(static_cast<const void*>("table"), host, 4));
-  EXPECT_FAILS(InvalidMemcpyDirection, cudaMemcpyToSymbol(kernels::table_symbol, host, 4, 0, cudaMemcpyDeviceToHost));
+  EXPECT_FAILS(InvalidMemcpyDirection,
+               cudaMemcpyToSymbol(kernels::table_symbol, host, 4, 0, cudaMemcpyDeviceToHost));
 }
 
 TEST_F(Symbols, ThatAreManagedAreSharedWithTheHost) {

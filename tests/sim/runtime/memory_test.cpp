@@ -100,8 +100,10 @@ TEST_F(Memory, IsNotCopiedOutOfBoundsOrTheWrongWay) {
   EXPECT_FAILS(InvalidValue, cudaMemcpy(host.data(), data, 4, cudaMemcpyHostToDevice));
   EXPECT_FAILS(InvalidValue, cudaMemcpy(data, host.data(), 4, cudaMemcpyDeviceToHost));
   EXPECT_FAILS(InvalidValue, cudaMemset(data, 0, host.size()));
-  EXPECT_FAILS(InvalidMemcpyDirection, cudaMemcpy(data, data + 1, 4, static_cast<cudaMemcpyKind>(7)));
-  EXPECT_FAILS(InvalidPitchValue, cudaMemcpy2D(data, 4, host.data(), 8, 8, 2, cudaMemcpyHostToDevice));
+  EXPECT_FAILS(InvalidMemcpyDirection,
+               cudaMemcpy(data, data + 1, 4, static_cast<cudaMemcpyKind>(7)));
+  EXPECT_FAILS(InvalidPitchValue,
+               cudaMemcpy2D(data, 4, host.data(), 8, 8, 2, cudaMemcpyHostToDevice));
   EXPECT_FAILS(InvalidDevice, cudaMemcpyPeer(data, 99, data + 1, 0, 4));
 }
 

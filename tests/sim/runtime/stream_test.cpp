@@ -84,14 +84,16 @@ TEST_F(Graphs, AreLostToAnAllocationDuringCapture) {
 TEST_F(Graphs, AreBuiltInspectedAndUpdatedNodeByNode) {
   int amount = 2;
   void* arguments[] = {static_cast<void*>(&data), &amount};
-  const cudaKernelNodeParams kernel{const_cast<void*>(kernels::add_kernel), 1, 2, 0, arguments, nullptr};
+  const cudaKernelNodeParams kernel{
+      const_cast<void*>(kernels::add_kernel), 1, 2, 0, arguments, nullptr};
   const cudaMemsetParams fill{data, 0, 5, 4, 2, 1};
   cudaGraphNode_t nodes[3] = {};
   ASSERT_OK(cudaGraphCreate(&graph, 0));
   ASSERT_OK(cudaGraphAddMemsetNode(&nodes[0], graph, nullptr, 0, &fill));
   ASSERT_OK(cudaGraphAddKernelNode(&nodes[1], graph, &nodes[0], 1, &kernel));
   ASSERT_OK(cudaGraphAddMemcpyNodeFromSymbol(&nodes[2], graph, &nodes[1], 1, data + 2,
-                                             kernels::counter_symbol, 4, 0, cudaMemcpyDeviceToDevice));
+                                             kernels::counter_symbol, 4, 0,
+                                             cudaMemcpyDeviceToDevice));
   cudaKernelNodeParams seen_kernel{};
   cudaMemcpy3DParms seen_copy{};
   EXPECT_OK(cudaGraphKernelNodeGetParams(nodes[1], &seen_kernel));

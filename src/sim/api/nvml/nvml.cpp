@@ -239,7 +239,8 @@ void nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
 
 void nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t handle, nvmlMemory_v2_t* memory) {
   const Device& device = device_of(handle);
-  require(deref(memory).version == nvmlMemory_v2, NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
+  // That is what NVIDIA's library answers to a wrong version.
+  require(deref(memory).version == nvmlMemory_v2, NVML_ERROR_FUNCTION_NOT_FOUND);
   memory->reserved = 0;
   store_memory(device, *memory);
 }

@@ -1,5 +1,15 @@
-# For LD_PRELOAD. Loading the simulator's libraries first makes them answer to NVIDIA's names.
+# For LD_PRELOAD. The loader finds a program's own dependencies before those of a preloaded library,
+# so depending on the simulator's libraries would lose to NVIDIA's. Two things make up for that:
+# - This is a filter over them, which puts them first in every search for a symbol or a name.
+# - It has the runtime's SONAME, so a program loads even where NVIDIA's runtime is absent.
 cujit_sim_add_library(cujit_sim_preload cujit-sim preload.cpp)
-target_link_options(cujit_sim_preload PRIVATE LINKER:--no-as-needed)
-target_link_libraries(cujit_sim_preload PRIVATE cujit_sim_machine cujit_sim_driver
-  $<TARGET_NAME_IF_EXISTS:cujit_sim_runtime> $<TARGET_NAME_IF_EXISTS:cujit_sim_nvml>)
+target_link_libraries(cujit_sim_preload PRIVATE cujit_sim_machine)
+set_target_properties(cujit_sim_preload PROPERTIES NO_SONAME ON)
+
+# In a file, no shell or build tool can expand $ORIGIN.
+file(GENERATE OUTPUT linker-flags CONTENT "--auxiliary=$ORIGIN/libcuda.so.1
+$<$<TARGET_EXISTS:cujit_sim_nvml>:--auxiliary=$ORIGIN/libnvidia-ml.so.1>
+$<$<TARGET_EXISTS:cujit_sim_runtime>:--auxiliary=$ORIGIN/libcudart.so.13 -soname libcudart.so.13
+\"--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../runtime/exports.map\">
+")
+target_link_options(cujit_sim_preload PRIVATE "LINKER:@${CMAKE_CURRENT_BINARY_DIR}/linker-flags")

@@ -29,16 +29,12 @@ std::unique_lock<std::mutex> lock_machine() {
   return std::unique_lock{machine::Machine::get().mutex};
 }
 
-void initialize_driver() {
-  static std::atomic<bool> done{false};
-  if (done) return;
-  check(cuInit(0));
-  done = true;
-}
-
 CUcontext primary_context(int device) {
   CUcontext context = nullptr;
-  check(cuDevicePrimaryCtxRetain(&context, device));
+  const CUresult result = cuDevicePrimaryCtxRetain(&context, device);
+  // The codes from 700 are kernels' faults, which outlast a reset.
+  require(result / 100 != CUDA_ERROR_ILLEGAL_ADDRESS / 100, cudaErrorDevicesUnavailable);
+  check(result);
   if (retained[device].exchange(context) != nullptr) check(cuDevicePrimaryCtxRelease(device));
   return context;
 }
@@ -105,7 +101,6 @@ void cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
 }
 
 void cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
-  require(peer != current_device(), cudaErrorInvalidDevice);
   check(cuCtxEnablePeerAccess(primary_context(peer), flags));
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <map>
 #include <new>
@@ -15,6 +16,8 @@ namespace cujit::sim::runtime {
 namespace {
 
 constinit thread_local cudaError_t last_error = cudaSuccess;
+/// A failure to start is final, and is every thread's last error.
+std::atomic<CUresult> initialization_result{CUDA_SUCCESS};
 constexpr const char* unrecognized = "unrecognized error code";
 
 /// The texts that programs and people search for. The others are made from their names.
@@ -58,6 +61,11 @@ std::map<int, std::string> make_texts() {
 
 }  // namespace
 
+void initialize_driver() {
+  static const CUresult result = initialization_result = cuInit(0);
+  check(result);
+}
+
 void Call::begin(Needs needs) {
   outer_ = std::exchange(machine::this_thread().runtime_call, &entry_);
   if (needs != Needs::nothing) initialize_driver();
@@ -89,9 +97,16 @@ cudaError_t refuse(const char* name) {
   CUJIT_SIM_RUN(entry, nullptr, Needs::nothing, machine::refuse(name));
 }
 
-cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() {
+  const CUresult failure = initialization_result;
+  return failure != CUDA_SUCCESS ? static_cast<cudaError_t>(failure) : last_error;
+}
 
-cudaError_t cudaPeekAtLastError() { return last_error; }
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = runtime::cudaPeekAtLastError();
+  last_error = cudaSuccess;
+  return error;
+}
 
 CUJIT_SIM_EXPORT(const char*, cudaGetErrorName, cudaError_t code) { return name_of(code); }
 

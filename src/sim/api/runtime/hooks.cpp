@@ -106,6 +106,8 @@ CUJIT_SIM_EXPORT(void, __cudaRegisterUnifiedTable, void) {
   machine::refuse("__cudaRegisterUnifiedTable");
 }
 
+CUJIT_SIM_EXPORT(cudaError_t, __cudaGetProcAddress, void) { return refuse("__cudaGetProcAddress"); }
+
 CUJIT_SIM_EXPORT(char, __cudaInitModule, void** handle) {
   return initialize_module(handle) == cudaSuccess ? 1 : 0;
 }

@@ -11,7 +11,9 @@ __device__ int offset() { return 0; }
 
 __constant__ int factor;
 
-static __global__ void scale(int* data) { data[threadIdx.x] = data[threadIdx.x] * factor + offset(); }
+static __global__ void scale(int* data) {
+  data[threadIdx.x] = data[threadIdx.x] * factor + offset();
+}
 
 int main() {
   int values[2] = {1, 3};
