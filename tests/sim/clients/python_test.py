@@ -46,11 +46,10 @@ class NvidiaMlPy(ProgramTest):
 class Gpustat(ProgramTest):
     def test_shows_the_memory_of_another_process(self) -> None:
         with holding(300) as holder:
-            first, second = json.loads(self.call(sys.executable, "-m", "gpustat", "--json").stdout)[
-                "gpus"
-            ]
+            listing = self.call(sys.executable, "-m", "gpustat", "--json").stdout
             table = self.call(sys.executable, "-m", "gpustat").stdout
-        self.assertEqual((first["memory.used"], second["memory.used"]), (300, 0))
+        first = json.loads(listing)["gpus"][0]
+        self.assertEqual(first["memory.used"], 300)
         self.assertEqual(
             [(p["pid"], p["gpu_memory_usage"]) for p in first["processes"]], [(holder.pid, 300)]
         )

@@ -130,6 +130,18 @@ class Preload(ProgramTest):
         device = self.report("fake_gpu_report.json")["devices"][0]
         self.assertEqual((device["used_memory_peak"], device["used_memory_current"]), (3 * MIB,) * 2)
 
+    def test_answers_to_the_name_of_each_library(self) -> None:
+        script = (
+            "from ctypes import *; counts = [c_int() for _ in range(3)];"
+            "cuda, nvml = CDLL('libcuda.so.1'), CDLL('libnvidia-ml.so.1');"
+            "CDLL('libcudart.so.13').cudaGetDeviceCount(byref(counts[0]));"
+            "cuda.cuDeviceGetCount(byref(counts[1]));"
+            "nvml.nvmlInit_v2(); nvml.nvmlDeviceGetCount_v2(byref(counts[2]));"
+            "print(*(count.value for count in counts))"
+        )
+        done = self.call(sys.executable, "-c", script, LD_PRELOAD=str(PRELOAD), CUJIT_SIM_DEVICES="5")
+        self.assertEqual(done.stdout, "5 5 5\n")
+
     def test_leaves_other_programs_alone(self) -> None:
         self.assertEqual(self.call("true", LD_PRELOAD=str(PRELOAD)).stderr, "")
         self.assertEqual(list(self.folder.iterdir()), [])
