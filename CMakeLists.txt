@@ -4,16 +4,23 @@ project(cujit VERSION 0.1.0 LANGUAGES C CXX
 
 include(CMakeDependentOption)
 include(GNUInstallDirs)
+include(cmake/cujit-cuda-headers.cmake)
+include(cmake/toolkit.cmake)
 
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux cujit_on_linux)
 option(CUJIT_BUILD_CLI "Build the cujit tool" ON)
 cmake_dependent_option(CUJIT_BUILD_SIM "Build the simulator" ON
-  "CUJIT_BUILD_CLI;cujit_on_linux" OFF)
+  "CUJIT_BUILD_CLI;cujit_on_linux;cujit_has_cuda_13" OFF)
+if(CUJIT_BUILD_CLI AND cujit_on_linux AND NOT cujit_has_cuda_13)
+  message(NOTICE "cujit: leaving out the simulator, which needs the headers of CUDA 13")
+endif()
 option(CUJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CUJIT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CUJIT_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(CUJIT_REQUIRE_ALL "Fail instead of leaving out parts and tests that lack a dependency" OFF)
 option(CUJIT_WERROR "Treat compiler warnings as errors" OFF)
+set(CUJIT_INSTALL_TOOLDIR "${CMAKE_INSTALL_BINDIR}" CACHE STRING
+  "Where the tool is installed. The simulator goes in ../lib/cujit/sim from there.")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -24,7 +31,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
-include(cmake/cujit-cuda-headers.cmake)
 include(cmake/project-targets.cmake)
 file(GLOB cujit_user_functions CONFIGURE_DEPENDS cmake/functions/*.cmake)
 foreach(file IN LISTS cujit_user_functions)

@@ -16,6 +16,7 @@ find_path(CUJIT_CUDA_INCLUDE_DIR cudaTypedefs.h
   HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH ENV CUDA_HOME ${cujit_nvcc_root} ENV CONDA_PREFIX
   PATHS /usr/local/cuda /opt/cuda ${cujit_built_with_cuda_headers}
   PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include
+    cuda_runtime/include
   NO_CMAKE_FIND_ROOT_PATH
   DOC "The folder that holds cuda.h")
 if(NOT CUJIT_CUDA_INCLUDE_DIR)

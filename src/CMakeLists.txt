@@ -24,3 +24,16 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 cujit_add_subdirectories()
+
+# For tests and benchmarks that call what a shared library hides: the same objects in an archive.
+if(BUILD_SHARED_LIBS)
+  add_library(cujit_internals STATIC EXCLUDE_FROM_ALL
+    $<TARGET_OBJECTS:cujit> $<TARGET_OBJECTS:cujit_worker_image>)
+  set_target_properties(cujit_internals PROPERTIES LINKER_LANGUAGE CXX)
+  target_compile_features(cujit_internals INTERFACE cxx_std_20)
+  target_include_directories(cujit_internals INTERFACE "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(cujit_internals
+    INTERFACE cujit::cuda_headers fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+else()
+  add_library(cujit_internals ALIAS cujit)
+endif()

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cujit/cujit.hpp>
 

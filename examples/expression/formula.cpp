@@ -7,7 +7,7 @@
 #include <numbers>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 struct Operation {
   std::string_view name;

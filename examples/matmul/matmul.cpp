@@ -1,6 +1,6 @@
 // Tunes a tiled matrix product for this GPU. A second run finds the answer in the cache.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cujit/cujit.hpp>
 #include <cujit/tune.hpp>

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cujit/cujit.hpp>
 

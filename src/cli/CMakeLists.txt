@@ -15,8 +15,7 @@ target_include_directories(cujit_cli PRIVATE ..)
 target_compile_definitions(cujit_cli PRIVATE CUJIT_VERSION="${PROJECT_VERSION}")
 # The tool's time goes to the library; optimising CLI11 and JSON would only slow the build.
 target_compile_options(cujit_cli PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1>)
-set_target_properties(cujit_cli PROPERTIES
-  OUTPUT_NAME cujit EXPORT_NAME cli INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+set_target_properties(cujit_cli PROPERTIES OUTPUT_NAME cujit EXPORT_NAME cli)
 if(CUJIT_BUILD_SIM)
   target_link_libraries(cujit_cli PRIVATE cujit_sim_config cujit_sim_report ${CMAKE_DL_LIBS})
   # Where the simulator is from the tool, in the build tree and in an install.
@@ -24,4 +23,4 @@ if(CUJIT_BUILD_SIM)
   set_target_properties(cujit_cli PROPERTIES
     CUJIT_HAS_SIMULATOR TRUE EXPORT_PROPERTIES CUJIT_HAS_SIMULATOR)
 endif()
-install(TARGETS cujit_cli EXPORT cujit-targets)
+install(TARGETS cujit_cli EXPORT cujit-targets DESTINATION "${CUJIT_INSTALL_TOOLDIR}")

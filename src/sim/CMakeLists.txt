@@ -13,7 +13,8 @@ function(cujit_sim_add_library target name)
     INSTALL_RPATH "$ORIGIN")
   # Worker threads outlive a dlclose.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
-  install(TARGETS ${target} LIBRARY DESTINATION lib/cujit/sim)
+  cmake_path(SET folder NORMALIZE "${CUJIT_INSTALL_TOOLDIR}/../lib/cujit/sim")
+  install(TARGETS ${target} LIBRARY DESTINATION "${folder}")
   add_dependencies(cujit_sim ${target})
 endfunction()
 

@@ -3,7 +3,7 @@ cujit_add_program(compile_client SOURCES client.cpp LIBRARIES cujit::cujit)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 cujit_add_test_program(compile_test SOURCES ${sources}
-  LIBRARIES cujit::cujit nlohmann_json::nlohmann_json Threads::Threads)
+  LIBRARIES cujit_internals nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(compile_test compile_client)
 target_compile_definitions(compile_test PRIVATE
   CLIENT_PATH="$<TARGET_FILE:compile_client>"
