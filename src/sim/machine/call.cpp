@@ -69,7 +69,10 @@ std::string calling_file() {
   const std::string caller = calling_file();
   // NVRTC only asks on behalf of its cache, and does without.
   if (caller.starts_with("libnvrtc")) fail(CUDA_ERROR_NOT_SUPPORTED);
-  if (told.insert(caller).second) {
+  const bool is_new = told.insert(caller).second;
+  if (is_new && caller.starts_with("libcudart.so.13")) {
+    tell_user("NVIDIA's own runtime was loaded, which cannot run here. `cujit sim` replaces it.");
+  } else if (is_new) {
     tell_user(caller +
               " holds a statically linked CUDA runtime, or one before 13, which cannot run here. "
               "If it is yours, rebuild it with CUDA 13 and `nvcc -cudart shared` (in CMake, "

@@ -1,4 +1,4 @@
-find_package(Python3 3.9 COMPONENTS Interpreter)
+find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT TARGET cujit_sim_runtime OR NOT CUJIT_NVCC OR NOT Python3_FOUND)
   cujit_leave_out("the tests of other programs" "they need the simulator's runtime, nvcc and Python")
   return()

@@ -11,7 +11,7 @@ import unittest
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Union
+from typing import Any
 
 BUILD = Path(os.environ["CUJIT_BUILD"])
 CUJIT = BUILD / "bin/cujit"
@@ -19,7 +19,7 @@ CLIENT = BUILD / "bin/sim_memory_client"
 PRELOAD = BUILD / "lib/cujit/sim/libcujit-sim.so"
 MIB = 1 << 20
 
-Word = Union[str, Path]
+Word = str | Path
 
 
 class ProgramTest(unittest.TestCase):
@@ -53,8 +53,8 @@ class ProgramTest(unittest.TestCase):
             CUJIT, "sim", "--report", "report.json", *words, status=status, **variables
         )
 
-    def report(self, name: str = "report.json") -> Any:
-        return json.loads((self.folder / name).read_text())
+    def report(self, name: str = "report.json") -> dict[str, Any]:
+        return dict(json.loads((self.folder / name).read_text()))
 
 
 @contextmanager
@@ -78,5 +78,5 @@ def holding(mebibytes: int) -> Iterator[subprocess.Popen[str]]:
 def main_on_simulator(*flags: str) -> None:
     """Runs this file's tests, all under one `cujit sim`."""
     if "CUJIT_SIM_LEDGER" not in os.environ:
-        os.execv(CUJIT, [CUJIT, "sim", *flags, "--", sys.executable, *sys.argv])
+        os.execv(CUJIT, [str(CUJIT), "sim", *flags, "--", sys.executable, *sys.argv])
     unittest.main()

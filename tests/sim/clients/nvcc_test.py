@@ -65,7 +65,9 @@ class NvccProgram(ProgramTest):
     def test_launches_are_traced(self) -> None:
         self.sim("--trace", "t.json", "--ptx", self.built / "scale.ptx", self.built / "shared")
         events = self.report("t.json")["traceEvents"]
-        self.assertEqual([e["name"] for e in events if e.get("cat") == "kernel"], ["scale(int*)"] * 2)
+        self.assertEqual(
+            [e["name"] for e in events if e.get("cat") == "kernel"], ["scale(int*)"] * 2
+        )
 
     def test_a_kernel_with_no_ptx_is_skipped_counted_and_warned_of_once(self) -> None:
         done = self.sim("--", self.built / "shared")

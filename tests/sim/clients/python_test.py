@@ -64,7 +64,9 @@ class CudaCore(ProgramTest):
         stream = device.create_stream()
         source = "template <class T> __global__ void scale(T* x, T a) { x[threadIdx.x] *= a; }"
         program = core.Program(source, "c++", core.ProgramOptions(arch=f"compute_{device.arch}"))
-        kernel = program.compile("ptx", name_expressions=["scale<float>"]).get_kernel("scale<float>")
+        kernel = program.compile("ptx", name_expressions=["scale<float>"]).get_kernel(
+            "scale<float>"
+        )
 
         pinned = core.LegacyPinnedMemoryResource().allocate(4 * 64)
         values = numpy.from_dlpack(pinned).view(numpy.float32)

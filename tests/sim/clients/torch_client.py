@@ -19,13 +19,18 @@ def main() -> None:
     tensor = torch.arange(1 << 20, dtype=torch.float32)
     original = torch.nn.Sequential(torch.nn.Linear(1024, 4096), torch.nn.Linear(4096, 10))
     model = copy.deepcopy(original).to("cuda")
-    pairs = zip(model.parameters(), original.parameters())
+    pairs = zip(model.parameters(), original.parameters(), strict=True)
     torch.empty(1 << 30, dtype=torch.uint8, device="cuda")
     seen = {
         "cuda": torch.version.cuda,
         "available": torch.cuda.is_available(),
         "count": torch.cuda.device_count(),
-        "properties": [properties.name, properties.major, properties.minor, properties.total_memory],
+        "properties": [
+            properties.name,
+            properties.major,
+            properties.minor,
+            properties.total_memory,
+        ],
         "tensor_came_back": torch.equal(tensor.cuda().cpu(), tensor),
         "model_devices": sorted({str(weights.device) for weights in model.parameters()}),
         "model_came_back": all(torch.equal(moved.cpu(), kept) for moved, kept in pairs),

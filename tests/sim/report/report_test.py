@@ -50,7 +50,9 @@ class Report(ProgramTest):
         done = self.sim("--", CLIENT, "array", "array")
         self.assertEqual(done.stdout.split(), ["cudaErrorNotSupported"] * 2)
         self.assertEqual(done.stderr.count("cudaFreeArray is not supported"), 1)
-        self.assertEqual(self.report()["unsupported_calls"], [{"name": "cudaFreeArray", "count": 2}])
+        self.assertEqual(
+            self.report()["unsupported_calls"], [{"name": "cudaFreeArray", "count": 2}]
+        )
 
     def test_is_written_however_the_command_ends(self) -> None:
         self.sim("--", CLIENT, "alloc=9", "crash", status=-signal.SIGABRT)
@@ -62,7 +64,16 @@ class Report(ProgramTest):
 
     def test_is_written_when_cujit_is_told_to_stop(self) -> None:
         with subprocess.Popen(
-            [CUJIT, "sim", "--report", self.folder / "report.json", "--", CLIENT, "alloc=4", "hold"],
+            [
+                CUJIT,
+                "sim",
+                "--report",
+                self.folder / "report.json",
+                "--",
+                CLIENT,
+                "alloc=4",
+                "hold",
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -128,7 +139,9 @@ class Preload(ProgramTest):
     def test_writes_the_report_of_the_process_that_used_a_device(self) -> None:
         self.call("bash", "-c", '"$0" alloc=3; true', CLIENT, LD_PRELOAD=str(PRELOAD))
         device = self.report("fake_gpu_report.json")["devices"][0]
-        self.assertEqual((device["used_memory_peak"], device["used_memory_current"]), (3 * MIB,) * 2)
+        self.assertEqual(
+            (device["used_memory_peak"], device["used_memory_current"]), (3 * MIB,) * 2
+        )
 
     def test_answers_to_the_name_of_each_library(self) -> None:
         script = (
@@ -139,7 +152,9 @@ class Preload(ProgramTest):
             "nvml.nvmlInit_v2(); nvml.nvmlDeviceGetCount_v2(byref(counts[2]));"
             "print(*(count.value for count in counts))"
         )
-        done = self.call(sys.executable, "-c", script, LD_PRELOAD=str(PRELOAD), CUJIT_SIM_DEVICES="5")
+        done = self.call(
+            sys.executable, "-c", script, LD_PRELOAD=str(PRELOAD), CUJIT_SIM_DEVICES="5"
+        )
         self.assertEqual(done.stdout, "5 5 5\n")
 
     def test_leaves_other_programs_alone(self) -> None:
