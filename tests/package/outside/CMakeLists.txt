@@ -1,0 +1,30 @@
+# What scripts/test-matrix builds, outside the checkout, against each way of installing cujit.
+cmake_minimum_required(VERSION 3.22)
+project(outside LANGUAGES CXX)
+
+if(CUJIT_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(cujit GIT_REPOSITORY "${CUJIT_GIT_URL}" GIT_TAG "${CUJIT_GIT_TAG}")
+  FetchContent_MakeAvailable(cujit)
+else()
+  find_package(cujit 0.1 REQUIRED)
+endif()
+
+get_target_property(type cujit::cujit TYPE)
+if(NOT type STREQUAL "${EXPECTED_TYPE}_LIBRARY")
+  message(FATAL_ERROR "cujit::cujit is a ${type}, but should be ${EXPECTED_TYPE}")
+endif()
+
+foreach(name IN ITEMS saxpy workers)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE cujit::cujit)
+  target_compile_options(${name} PRIVATE -Wall -Wextra -Wpedantic -Werror)
+endforeach()
+
+enable_testing()
+add_test(NAME workers COMMAND workers)
+if(TARGET cujit::cli)
+  cujit_add_gpu_test(NAME saxpy COMMAND saxpy MODE sim)
+else()
+  add_test(NAME saxpy COMMAND "${OTHER_CUJIT_TOOL}" sim --strict -- $<TARGET_FILE:saxpy>)
+endif()
