@@ -8,6 +8,7 @@
 #include "compile/signature.hpp"
 #include "core/context_state.hpp"
 #include "core/kernel_state.hpp"
+#include "loader/missing_entry.hpp"
 
 namespace cujit {
 namespace {
@@ -23,7 +24,7 @@ std::optional<std::vector<std::uint32_t>> parameter_sizes(CUfunction function, S
     const CUresult result =
         detail::driver(at).cuFuncGetParamInfo_(function, sizes.size(), &offset, &size);
     if (result == CUDA_ERROR_INVALID_VALUE) return sizes;
-    if (result == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER) return std::nullopt;
+    if (result == detail::needs_newer_driver) return std::nullopt;
     detail::check(result, "cuFuncGetParamInfo", at);
     sizes.push_back(static_cast<std::uint32_t>(size));
   }

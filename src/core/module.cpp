@@ -11,6 +11,7 @@
 #include "compile/signature.hpp"
 #include "core/allocation.hpp"
 #include "core/module_state.hpp"
+#include "loader/missing_entry.hpp"
 #include "platform/file.hpp"
 
 namespace cujit {
@@ -45,7 +46,7 @@ std::optional<std::span<const KernelInfo>> kernels_in(ModuleState& module, Sourc
 
   unsigned count = 0;
   const CUresult result = detail::driver(at).cuModuleGetFunctionCount_(&count, module.native());
-  if (result == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER) return std::nullopt;
+  if (result == detail::needs_newer_driver) return std::nullopt;
   detail::check(result, "cuModuleGetFunctionCount", at);
 
   std::vector<CUfunction> functions(count);
@@ -143,7 +144,7 @@ std::vector<std::string> Module::kernel_names(SourceLocation at) const {
   const detail::CallScope scope{context_.state(), at};
   const std::lock_guard lock{state_->mutex};
   if (const auto kernels = kernels_in(*state_, at)) return names_of(*kernels);
-  detail::throw_driver_error(CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, "cuModuleGetFunctionCount", at);
+  detail::throw_driver_error(detail::needs_newer_driver, "cuModuleGetFunctionCount", at);
 }
 
 DeviceSpan<std::byte> Module::global_bytes(std::string_view name, SourceLocation at) const {

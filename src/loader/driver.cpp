@@ -8,6 +8,7 @@
 #include <cujit/driver.hpp>
 #include <cujit/driver_error.hpp>
 
+#include "loader/missing_entry.hpp"
 #include "loader/settings.hpp"
 #include "loader/trace.hpp"
 #include "platform/driver_names.hpp"
@@ -35,7 +36,7 @@ Loader& loader() {
 
 template <class... Parameters>
 CUresult CUDAAPI missing_entry(Parameters...) {
-  return CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
+  return detail::needs_newer_driver;
 }
 
 /// Fills `exported` from a library. Returns why it is no driver, or nothing.

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "loader/driver.hpp"
+#include "loader/missing_entry.hpp"
 
 namespace cujit {
 namespace {
@@ -72,7 +73,7 @@ std::string cure_for(CUresult result, const char* call) {
     return "This error is sticky: earlier work on the GPU failed, and the context is lost. To find "
            "the kernel,\nrun with CUDA_LAUNCH_BLOCKING=1, or under `cujit sim`.";
   }
-  if (result == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER) {
+  if (result == detail::needs_newer_driver) {
     const int version = detail::version_of_entry(call);
     return fmt::format("{} needs a driver for CUDA {}.{} or later. Update the driver.", call,
                        version / 1000, version % 1000 / 10);
