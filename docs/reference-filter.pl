@@ -3,6 +3,7 @@
 my $base = qr/(?:Memory|Owner|HostOwner)\b/;
 undef $/;
 $_ = <>;
+s/^namespace cujit::detail \{(.*?)^\}  \/\/ namespace cujit::detail/namespace cujit { namespace detail {$1}}/gms;
 s/^(?:\/\/\/[^\n]*\n)*template <[^\n]*>\nclass $base[^\n;]*\{\n.*?^\};/} $& namespace detail {/gms;
 s/detail::($base)/$1/g;
 print;
