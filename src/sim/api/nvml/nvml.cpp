@@ -29,7 +29,8 @@ constexpr std::string_view driver_version = CUDA_VERSION >= 13000 ? "580.00" : "
 
 std::atomic<int> initializations{0};
 
-struct Refusal {
+struct Refusal : std::exception {
+  explicit Refusal(nvmlReturn_t result) : code{result} {}
   nvmlReturn_t code;
 };
 
