@@ -1,5 +1,27 @@
 # Settings shared by this project's own targets. Nothing here is installed.
 
+# The folder of src/platform/ that this build uses.
+if(WIN32)
+  set(cujit_system windows)
+else()
+  set(cujit_system posix)
+endif()
+if(MINGW)
+  enable_language(RC)
+endif()
+
+# On Windows, makes a program's arguments and narrow paths UTF-8, also for the DLLs that it loads.
+function(cujit_use_utf8 target)
+  set(manifest "${PROJECT_SOURCE_DIR}/cmake/utf8.manifest")
+  if(MINGW)
+    # 1 is a program's own manifest, and 24 is RT_MANIFEST.
+    file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/utf8.rc" CONTENT "1 24 \"${manifest}\"\n")
+    target_sources(${target} PRIVATE "${PROJECT_BINARY_DIR}/utf8.rc")
+  elseif(WIN32)
+    target_sources(${target} PRIVATE "${manifest}")
+  endif()
+endfunction()
+
 # Language level, warnings and symbol visibility.
 function(cujit_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -14,7 +36,9 @@ function(cujit_configure_target target)
     target_compile_definitions(${target} PRIVATE FMT_DEPRECATED_HEAVY_CORE)
   endif()
   if(MSVC)
-    target_compile_options(${target} PRIVATE /W4 /utf-8 $<$<BOOL:${CUJIT_WERROR}>:/WX>)
+    target_compile_options(${target} PRIVATE
+      /W4 /utf-8 /Zc:preprocessor /bigobj $<$<BOOL:${CUJIT_WERROR}>:/WX>)
+    target_compile_definitions(${target} PRIVATE NOMINMAX _CRT_SECURE_NO_WARNINGS)
   else()
     target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wconversion $<$<BOOL:${CUJIT_WERROR}>:-Werror>)

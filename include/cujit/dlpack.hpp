@@ -2,7 +2,6 @@
 
 #include <complex>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <vector>
 
@@ -45,7 +44,7 @@ namespace detail {
 inline std::size_t element_count(std::span<const std::int64_t> shape, SourceLocation at) {
   std::int64_t count = 1;
   for (const std::int64_t length : shape) {
-    if (length < 0 || (length > 0 && count > std::numeric_limits<std::int64_t>::max() / length)) {
+    if (length < 0 || (length > 0 && count > INT64_MAX / length)) {
       throw ArgumentError{"a tensor's shape has a negative or impossibly large length", at};
     }
     count *= length;

@@ -1,13 +1,14 @@
 #include "cli/batch.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <set>
 #include <thread>
+
+#include "cli/terminal.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -16,8 +17,7 @@ using namespace std::chrono_literals;
 
 bool shows_progress() {
   const char* terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 &&
-         (terminal == nullptr || std::string_view{terminal} != "dumb");
+  return is_terminal(stderr) && (terminal == nullptr || std::string_view{terminal} != "dumb");
 }
 
 /// Keeps one line up to date until the jobs end, then erases it.
@@ -30,10 +30,10 @@ void show_progress(const std::vector<CompileJob>& jobs) {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     std::string line =
         fmt::format("[{}/{}] compiling, {:.1f} s", done, jobs.size(), elapsed.count());
-    if (line != shown) fmt::print(stderr, "\r{}\033[K", line);
+    if (line != shown) fmt::print(stderr, "\r{}", line);
     shown = std::move(line);
   }
-  if (!shown.empty()) fmt::print(stderr, "\r\033[K");
+  if (!shown.empty()) fmt::print(stderr, "\r{:{}}\r", "", shown.size());
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -14,6 +13,7 @@
 #include "cli/batch.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_files.hpp"
+#include "cli/terminal.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -54,7 +54,7 @@ struct Arguments {
 };
 
 const Form& form_of(const Arguments& arguments) {
-  const std::string extension = fs::path{arguments.out.value_or("")}.extension();
+  const std::string extension = fs::path{arguments.out.value_or("")}.extension().string();
   for (const Form& form : forms) {
     if (arguments.emit.empty() ? form.extension == extension : form.name == arguments.emit) {
       return form;
@@ -65,20 +65,20 @@ const Form& form_of(const Arguments& arguments) {
 
 std::string output_path(const Arguments& arguments, const std::string& file, const Form& form) {
   const fs::path name = fs::path{file}.filename().replace_extension(form.extension);
-  if (!arguments.out) return name;
+  if (!arguments.out) return name.string();
   const std::string& out = *arguments.out;
   if (out == "-") {
     if (&form == &ptx) return out;
     if (arguments.files.size() > 1) {
       throw ArgumentError{fmt::format("-o - takes one file with --emit {}", form.name)};
     }
-    if (isatty(STDOUT_FILENO) != 0) {
+    if (is_terminal(stdout)) {
       throw ArgumentError{
           fmt::format("--emit {} is not text; redirect it, or name a file", form.name)};
     }
     return out;
   }
-  if (fs::is_directory(out)) return out / name;
+  if (fs::is_directory(out)) return (out / name).string();
   if (out.empty() || out.ends_with('/') || arguments.files.size() > 1) {
     throw ArgumentError{fmt::format("-o \"{}\" must be a folder that exists{}", out,
                                     arguments.files.size() > 1 ? ", with several files" : "")};

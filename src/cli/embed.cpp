@@ -13,6 +13,7 @@
 #include "cli/batch.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_files.hpp"
+#include "platform/file.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -88,7 +89,7 @@ std::string embed_binaries(const Arguments& arguments, const Program& program) {
   if (!binaries) throw CLI::RuntimeError{1};
 
   CppWriter writer;
-  const std::string name = writer.embed(arguments.file.substr(arguments.file.rfind('/') + 1));
+  const std::string name = writer.embed(platform::file_name(arguments.file));
   std::string body = fmt::format("    return ::cujit::Precompiled{{{}, {{\n", name);
   for (const Binary& binary : *binaries) {
     const std::vector<std::byte> bytes = binary.to_bytes();

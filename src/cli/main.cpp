@@ -4,14 +4,16 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/terminal.hpp"
 
 int main(int argc, char** argv) {
+  cujit::cli::prepare_standard_streams();
   CLI::App app{"Compiles CUDA C++ at run time, and runs it with or without a GPU.", "cujit"};
   app.set_version_flag("--version", "cujit " CUJIT_VERSION);
   app.require_subcommand(1);
-#ifdef CUJIT_SIM_FOLDER
   cujit::cli::add_compile(app);
   cujit::cli::add_embed(app);
+#ifdef CUJIT_SIM_FOLDER
   cujit::cli::add_sim(app, argc, argv);
 #endif
   cujit::cli::add_cache(app);

@@ -12,6 +12,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+#ifdef __MINGW32__
+constexpr const char* create_new = "wb";  // Its C runtime refuses "x".
+#else
+constexpr const char* create_new = "wbx";
+#endif
+
 [[noreturn]] void fail(const std::string& path, int error) {
   throw std::system_error{error, std::generic_category(),
                           "cannot write " + (path == "-" ? "to standard output" : path)};
@@ -38,11 +44,13 @@ class Draft {
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
-  ~Draft() { std::remove(path_.c_str()); }
+  ~Draft() { std::remove(path_.string().c_str()); }
 
-  void write() const { write_file(std::fopen(path_.c_str(), "wbx"), output_); }
+  void write() const { write_file(std::fopen(path_.string().c_str(), create_new), output_); }
   void publish() const {
-    if (std::rename(path_.c_str(), target_.c_str()) != 0) fail(output_.path, errno);
+    std::error_code error;
+    fs::rename(path_, target_, error);
+    if (error) fail(output_.path, error.default_error_condition().value());
   }
 
  private:

@@ -6,13 +6,15 @@ target_sources(cujit PRIVATE ${sources})
 cujit_add_program(cujit_worker
   SOURCES worker/main.cpp nvrtc_job.cpp arch.cpp pch/store.cpp
           ../loader/error.cpp ../loader/nvrtc_api.cpp
-          ../platform/posix/channel.cpp ../platform/posix/environment.cpp
-          ../platform/posix/file.cpp ../platform/posix/process.cpp
-          ../platform/posix/unnamed_file.cpp ../platform/posix/shared_library.cpp
   LIBRARIES cujit::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+foreach(part IN ITEMS channel environment file process shared_library toolkit_names unnamed_file)
+  target_sources(cujit_worker PRIVATE ../platform/${cujit_system}/${part}.cpp)
+endforeach()
 target_include_directories(cujit_worker PRIVATE .. "${PROJECT_SOURCE_DIR}/include")
-target_compile_options(cujit_worker PRIVATE -Os -ffunction-sections)
-target_link_options(cujit_worker PRIVATE -s LINKER:--gc-sections)
+if(NOT MSVC)
+  target_compile_options(cujit_worker PRIVATE -Os -ffunction-sections)
+  target_link_options(cujit_worker PRIVATE -s LINKER:--gc-sections)
+endif()
 set_target_properties(cujit_worker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 

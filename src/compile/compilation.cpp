@@ -61,7 +61,7 @@ std::array<Digest, 2> Compilation::make_keys() const {
   const std::string_view name = program_->name;
   // NVRTC mangles the source's file name into names of internal linkage. The graph has the defines.
   const Digest key = digest_of(recipe_version, probe, nvrtc_.build, nvrtc_.toolkit, graph_.digest(),
-                               name.substr(name.rfind('/') + 1), flags_.arch, options_.nearest_arch,
+                               platform::file_name(name), flags_.arch, options_.nearest_arch,
                                flags_.output, flags_.others, options_.kernels, options_.variables);
   Writer paths;
   paths(key, nvrtc_.include_dirs, flags_.records_paths ? platform::current_folder() : "");
@@ -131,7 +131,7 @@ bool Compilation::depends_on_paths(const BinaryData& data) const {
   return std::any_of(nvrtc_.include_dirs.begin(), nvrtc_.include_dirs.end(), is_in_output) ||
          std::any_of(graph_.files.begin(), graph_.files.end(), [&](const SourceFile& file) {
            // The compiler may tidy a path, but not its last part.
-           return is_in_output(file.path.substr(file.path.rfind('/') + 1));
+           return is_in_output(platform::file_name(file.path));
          });
 }
 

@@ -12,6 +12,7 @@
 #include "compile/pch/store.hpp"
 #include "compile/per_process.hpp"
 #include "compile/worker/worker.hpp"
+#include "platform/file.hpp"
 
 namespace cujit::detail {
 namespace {
@@ -131,8 +132,7 @@ NvrtcResult execute(const NvrtcJob& job, const NvrtcInstall& nvrtc, const Config
     std::optional<NvrtcResult> result = worker->await(execution.cancellation);
     if (!result) {
       throw NvrtcError{NVRTC_ERROR_INTERNAL_ERROR,
-                       "the worker process died while compiling " +
-                           job.name.substr(job.name.rfind('/') + 1) +
+                       "the worker process died while compiling " + platform::file_name(job.name) +
                            ": NVRTC crashed, or the system killed it, perhaps for lack of memory",
                        at};
     }

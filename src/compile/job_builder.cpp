@@ -137,7 +137,7 @@ std::vector<std::string> JobBuilder::options() const {
 
 NvrtcJob JobBuilder::from_memory() const {
   const std::string& name = program_.name;
-  NvrtcJob job{.name = std::string{virtual_folder} + name.substr(name.rfind('/') + 1),
+  NvrtcJob job{.name = std::string{virtual_folder} + platform::file_name(name),
                .source = head(npos, flags_.defines),
                .headers = {{prelude_name(), std::string{prelude_}}},
                .options = options()};
@@ -154,7 +154,7 @@ NvrtcJob JobBuilder::from_memory() const {
 
 NvrtcJob JobBuilder::from_disk() const {
   const std::string& name = program_.name;
-  NvrtcJob job{.name = platform::join_path(program_.folder, name.substr(name.rfind('/') + 1)),
+  NvrtcJob job{.name = platform::join_path(program_.folder, platform::file_name(name)),
                .source = prelude_line() + define_lines(flags_.defines),
                .headers = {{prelude_name(), std::string{prelude_}}}};
   for (const std::string& header : flags_.pre_includes) job.source += include_line(header);

@@ -12,6 +12,7 @@
 #include "platform/file.hpp"
 #include "platform/library_file.hpp"
 #include "platform/shared_library.hpp"
+#include "platform/toolkit_names.hpp"
 
 namespace cujit::detail {
 namespace {
@@ -29,8 +30,9 @@ Paths folders_beside_nvrtc(const Config& config) {
     return {};  // Prebuilt parts link without a compiler.
   }
   Paths folders{parent_path(platform::real_path(nvrtc)), parent_path(nvrtc)};
-  if (const std::string& folder = folders.front(); folder.ends_with("/cuda_nvrtc/lib")) {
-    folders.push_back(parent_path(parent_path(folder)) + "/nvjitlink/lib");
+  if (const std::string& folder = folders.front(); parent_path(folder).ends_with("/cuda_nvrtc")) {
+    folders.push_back(parent_path(parent_path(folder)) + "/nvjitlink/" +
+                      platform::file_name(folder));
   }
   return folders;
 }
@@ -44,7 +46,7 @@ class Search {
   }
 
  private:
-  static constexpr const char* names[] = {"libnvJitLink.so.13", "libnvJitLink.so.12"};
+  static constexpr auto& names = platform::nvjitlink_names;
 
   bool try_given(const std::string& path) {
     tried_ = "  (only CUJIT_NVJITLINK, since it is set)\n";
@@ -67,7 +69,9 @@ class Search {
         const std::string path = join_path(folder, name);
         if (platform::is_file(path) && try_file(path)) return true;
       }
-      if (tried_.size() == notes_before) note(folder, "no libnvJitLink.so.13 or .12 there");
+      if (tried_.size() == notes_before) {
+        note(folder, fmt::format("no {} or {} there", names[0], names[1]));
+      }
     }
     return false;
   }
@@ -105,12 +109,11 @@ NvJitLinkInstall locate_nvjitlink(const Config& config, SourceLocation at) {
 }
 
 void throw_no_nvjitlink(const std::string& tried, SourceLocation at) {
-  throw LoadError{
-      "cannot load nvJitLink, the CUDA run-time linker. Tried:\n" + tried +
-          "Set CUDA_PATH to a CUDA toolkit (12.0 or later), or CUJIT_NVJITLINK to a "
-          "libnvJitLink.so.\nWithout a toolkit, `pip install nvidia-nvjitlink` in an active "
-          "virtual environment is enough.",
-      at};
+  throw LoadError{"cannot load nvJitLink, the CUDA run-time linker. Tried:\n" + tried +
+                      "Set CUDA_PATH to a CUDA toolkit (12.0 or later), or CUJIT_NVJITLINK to its "
+                      "library.\nWithout a toolkit, `pip install nvidia-nvjitlink` in an active "
+                      "virtual environment is enough.",
+                  at};
 }
 
 }  // namespace cujit::detail

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <list>
 #include <mutex>
 
@@ -13,11 +12,12 @@
 #include "platform/file.hpp"
 #include "platform/library_file.hpp"
 #include "platform/shared_library.hpp"
+#include "platform/toolkit_names.hpp"
 
 namespace cujit::detail {
 namespace {
 
-constexpr const char* library_names[] = {"libnvrtc.so.13", "libnvrtc.so.12"};
+using platform::nvrtc_names;
 
 /// The outcome of a search, and the settings that led to it.
 struct Choice {
@@ -41,16 +41,10 @@ Choices& choices() {
 [[noreturn]] void fail(const std::string& tried, SourceLocation at) {
   throw LoadError{
       "cannot load NVRTC, the CUDA run-time compiler. Tried:\n" + tried +
-          "Set CUDA_PATH to a CUDA toolkit (12.0 or later), or CUJIT_NVRTC to a libnvrtc.so.\n"
+          "Set CUDA_PATH to a CUDA toolkit (12.0 or later), or CUJIT_NVRTC to its library.\n"
           "Without a toolkit, `pip install nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-cccl` "
           "in an active virtual environment is enough.",
       at};
-}
-
-int major_in_name(const std::string& path) {
-  const std::size_t suffix = path.rfind(".so.");
-  if (suffix == std::string::npos) return 0;
-  return static_cast<int>(std::strtol(&path[suffix + 4], nullptr, 10));
 }
 
 class Search {
@@ -60,7 +54,7 @@ class Search {
   NvrtcInstall run(SourceLocation at) {
     if (!(config_.nvrtc ? try_given(*config_.nvrtc) : try_usual_places())) fail(tried_, at);
     install_.include_dirs = toolkit_include_folders(
-        config_, install_.path, major_in_name(platform::real_path(install_.path)));
+        config_, install_.path, platform::major_in_name(platform::real_path(install_.path)));
     install_.toolkit = toolkit_identity(install_.include_dirs);
     return install_;
   }
@@ -74,20 +68,20 @@ class Search {
 
   bool try_folder(const std::string& folder) {
     bool is_absent = true;
-    for (const char* name : library_names) {
+    for (const char* name : nvrtc_names) {
       const std::string path = platform::join_path(folder, name);
       if (!platform::is_file(path)) continue;
       if (try_file(path)) return true;
       is_absent = false;
     }
-    if (is_absent) note(folder, "no libnvrtc.so.13 or libnvrtc.so.12 there");
+    if (is_absent) note(folder, fmt::format("no {} or {} there", nvrtc_names[0], nvrtc_names[1]));
     return false;
   }
 
   bool try_usual_places() {
     const auto accept = [this](const std::string& folder) { return try_folder(folder); };
     if (search_toolkit_folders(config_, "cuda_nvrtc", accept)) return true;
-    for (const char* name : library_names) {
+    for (const char* name : nvrtc_names) {
       if (try_system_loader(name)) return true;
     }
     return false;

@@ -4,6 +4,7 @@
 
 #include "platform/file.hpp"
 #include "platform/shared_library.hpp"
+#include "platform/toolkit_names.hpp"
 
 namespace cujit::detail {
 namespace {
@@ -27,10 +28,7 @@ std::vector<Arch> supported_archs(const NvrtcApi& api) {
 bool open_builtins(const std::string& nvrtc_path, NvrtcVersion version, std::string& why_not) {
   const std::string file = platform::real_path(nvrtc_path);
   const std::string folder = platform::parent_path(file);
-  const bool is_alternative = file.find(".alt.", folder.size()) != std::string::npos;
-  const std::string name = std::string{"libnvrtc-builtins"} + (is_alternative ? ".alt" : "") +
-                           ".so." + std::to_string(version.major) + '.' +
-                           std::to_string(version.minor);
+  const std::string name = platform::builtins_name(file, version.major, version.minor);
   for (const std::string& place : {folder, platform::parent_path(nvrtc_path), std::string{}}) {
     if (SharedLibrary::open(platform::join_path(place, name), why_not)) return true;
   }

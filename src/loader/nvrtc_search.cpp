@@ -10,6 +10,7 @@
 #include "platform/environment.hpp"
 #include "platform/file.hpp"
 #include "platform/library_file.hpp"
+#include "platform/toolkit_names.hpp"
 
 namespace cujit::detail {
 namespace {
@@ -39,7 +40,7 @@ class FolderSearch {
     }
     // Inside a Python package, the wheels installed with it are some folders up.
     std::string above = parent_path(platform::own_module_path());
-    for (; above.size() > 1; above = parent_path(above)) {
+    for (; above != parent_path(above); above = parent_path(above)) {
       if (above.ends_with("-packages") && in_wheels(above + "/nvidia")) return true;
     }
     for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
@@ -50,15 +51,14 @@ class FolderSearch {
       if (offer(folder)) return true;
     }
     for (const std::string& folder : platform::program_folders()) {
-      const std::string nvcc = join_path(folder, "nvcc");
+      const std::string nvcc = join_path(folder, platform::nvcc_name);
       if (platform::is_file(nvcc) && in_root(parent_path(parent_path(platform::real_path(nvcc))))) {
         return true;
       }
     }
-    const auto in_usual = [&](const char* root) {
+    return std::ranges::any_of(platform::usual_toolkits(), [&](const std::string& root) {
       return platform::is_folder(root) && in_root(root);
-    };
-    return in_usual("/usr/local/cuda") || in_usual("/opt/cuda");
+    });
   }
 
  private:
@@ -68,22 +68,25 @@ class FolderSearch {
 
   /// A toolkit, a conda or Python environment, or a folder of NVIDIA's wheels.
   bool in_root(const std::string& root) {
-    if (offer(join_path(root, "lib64")) || offer(join_path(root, "lib")) ||
-        offer(join_path(root, target_folder) + "/lib") || in_wheels(root) ||
+    for (const char* subfolder : platform::library_subfolders) {
+      if (offer(join_path(root, subfolder))) return true;
+    }
+    const std::string target = join_path(root, target_folder);
+    if ((platform::is_folder(target) && offer(target + "/lib")) || in_wheels(root) ||
         in_wheels(join_path(root, "nvidia"))) {
       return true;
     }
-    const Paths names = platform::list_folder(join_path(root, "lib"));
-    return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
-      return name.starts_with("python3") &&
-             in_wheels(root + "/lib/" + name + "/site-packages/nvidia");
-    });
+    return std::ranges::any_of(
+        platform::python_package_folders(root),
+        [&](const std::string& packages) { return in_wheels(packages + "/nvidia"); });
   }
 
   bool in_wheels(const std::string& nvidia) {
     const auto in_wheel = [&](std::string_view name) {
-      const std::string folder = join_path(nvidia, name) + "/lib";
-      return platform::is_folder(folder) && offer(folder);
+      return std::ranges::any_of(platform::wheel_library_subfolders, [&](const char* subfolder) {
+        const std::string folder = join_path(join_path(nvidia, name), subfolder);
+        return platform::is_folder(folder) && offer(folder);
+      });
     };
     return in_wheel("cu13") || in_wheel(component_);
   }
@@ -144,7 +147,8 @@ Paths toolkit_library_folders(const Config& config, const std::string& component
 Paths toolkit_include_folders(const Config& config, const std::string& library, int major) {
   const std::string root = parent_path(parent_path(platform::real_path(library)));
   Paths roots{root, parent_path(parent_path(library))};
-  if (root.ends_with("/lib")) roots.push_back(parent_path(root));  // As in /usr/lib/<triplet>.
+  // As in /usr/lib/<triplet>, and bin/x64 on Windows.
+  if (root.ends_with("/lib") || root.ends_with("/bin")) roots.push_back(parent_path(root));
   if (config.cuda_path) roots.push_back(*config.cuda_path);
   for (const std::string& candidate : roots) {
     if (Paths folders = include_folders_under(candidate, major); !folders.empty()) return folders;

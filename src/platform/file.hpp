@@ -65,6 +65,15 @@ bool is_absolute(std::string_view path);
 /// "a/b" for "a/b/c", and "" for "c".
 std::string parent_path(std::string_view path);
 
+/// "c" for "a/b/c".
+inline std::string file_name(std::string_view path) {
+#ifdef _WIN32
+  return std::string{path.substr(path.find_last_of("/\\") + 1)};
+#else
+  return std::string{path.substr(path.rfind('/') + 1)};
+#endif
+}
+
 /// `name` inside `folder`; just `name` if it is absolute or `folder` is empty.
 std::string join_path(std::string_view folder, std::string_view name);
 

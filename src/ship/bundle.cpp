@@ -45,8 +45,8 @@ class Bundler {
       if (index != IncludeGraph::program && file.origin != SourceFile::Origin::disk) continue;
       // Only the folder is resolved: a file that is a link keeps the name that it is used by.
       const std::string folder = platform::join_path(parent_path(file.path), ".");
-      paths_[index] = platform::join_path(platform::real_path(folder),
-                                          file.path.substr(file.path.rfind('/') + 1));
+      paths_[index] =
+          platform::join_path(platform::real_path(folder), platform::file_name(file.path));
     }
     root_ = paths_.at(IncludeGraph::program);
     for (const auto& [index, path] : paths_) {

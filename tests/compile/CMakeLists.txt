@@ -1,11 +1,17 @@
-# A second process, for what one process cannot show about itself.
-cujit_add_program(compile_client SOURCES client.cpp LIBRARIES cujit::cujit)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+if(WIN32)
+  # These need a shell, signals or /proc. Their counterparts are in ../windows.
+  list(FILTER sources EXCLUDE REGEX "/(nvrtc|sharing|workers)_test\\.cpp$")
+endif()
 cujit_add_test_program(compile_test SOURCES ${sources}
   LIBRARIES cujit_internals nlohmann_json::nlohmann_json Threads::Threads)
-add_dependencies(compile_test compile_client)
 target_compile_definitions(compile_test PRIVATE
-  CLIENT_PATH="$<TARGET_FILE:compile_client>"
   KERNELS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 add_test(NAME compile COMMAND compile_test)
+
+if(NOT WIN32)
+  # A second process, for what one process cannot show about itself.
+  cujit_add_program(compile_client SOURCES client.cpp LIBRARIES cujit::cujit)
+  add_dependencies(compile_test compile_client)
+  target_compile_definitions(compile_test PRIVATE CLIENT_PATH="$<TARGET_FILE:compile_client>")
+endif()

@@ -30,7 +30,7 @@ TEST_F(Signatures, OfNamedKernelsAreExact) {
                   Parameter{"bool", {Kind::boolean, 1, 1}},
                   Parameter{"const float*", pointer, float32, true},
                   Parameter{"float* const*", pointer, pointer, true},
-                  Parameter{"long", {Kind::signed_integer, 8, 8}},
+                  Parameter{"long", {Kind::signed_integer, sizeof(long), sizeof(long)}},
                   Parameter{"int(*)[3]", pointer, {Kind::aggregate, 12, 4}}));
   EXPECT_THAT(binary.find_kernel("none")->parameters, IsEmpty());
 }
@@ -59,10 +59,11 @@ TEST_F(Signatures, NeverBreakAValidProgram) {
 }
 
 TEST_F(Signatures, AreFoundUnderEverySpellingOfTheName) {
-  const Binary binary = Program{"template <class T, unsigned N> __global__ void k(T) {}"}.compile(
-      {.kernels = {"k<size_t, 2 * 4>"}});
+  const Binary binary =
+      Program{"template <class T, unsigned N> __global__ void k(T) {} using Size = unsigned long;"}
+          .compile({.kernels = {"k<Size, 2 * 4>"}});
   const KernelInfo* kernel = binary.kernels().data();
-  for (const char* name : {"k<size_t,2*4>", "k< long unsigned , 8 >", "&::k<unsigned long, 8u>",
+  for (const char* name : {"k<Size,2*4>", "k< long unsigned , 8 >", "&::k<unsigned long, 8u>",
                            kernel->lowered_name.c_str()}) {
     EXPECT_EQ(binary.find_kernel(name), kernel) << name;
   }

@@ -2,11 +2,11 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -16,6 +16,10 @@
 #include <cujit/program.hpp>
 
 #include "compile/cache/cache.hpp"
+
+#ifndef _WIN32
+#include <unistd.h>
+#endif
 
 namespace cujit::test {
 
@@ -60,6 +64,7 @@ inline std::string read(const fs::path& path) {
   return text.str();
 }
 
+#ifndef _WIN32
 inline std::string shell_word(const std::string& text) {
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? std::string{"'\\''"} : std::string{c};
@@ -74,6 +79,7 @@ inline std::string output_of(const std::string& command) {
   if (pclose(pipe) != 0) output += " [failed]";
   return output;
 }
+#endif
 
 template <class Condition>
 bool eventually(Condition condition) {
@@ -87,9 +93,9 @@ bool eventually(Condition condition) {
 class CompileTest : public testing::Test {
  protected:
   void SetUp() override {
-    std::string name = fs::temp_directory_path() / "cujit-test-XXXXXX";
-    ASSERT_NE(mkdtemp(name.data()), nullptr);
-    folder = name;
+    folder = fs::temp_directory_path() / ("cujit-test-" + std::to_string(std::random_device{}()));
+    ASSERT_TRUE(fs::create_directory(folder));
+    fs::permissions(folder, fs::perms::owner_all);
     configure({.cache_dir = path("cache"),
                .cache = true,
                .flags = std::vector<std::string>{},
@@ -99,7 +105,7 @@ class CompileTest : public testing::Test {
 
   void TearDown() override { fs::remove_all(folder); }
 
-  std::string path(const std::string& name) const { return folder / name; }
+  std::string path(const std::string& name) const { return (folder / name).generic_string(); }
 
   std::string write(const std::string& name, const std::string& bytes) const {
     fs::create_directories((folder / name).parent_path());
@@ -115,12 +121,14 @@ class CompileTest : public testing::Test {
     return entries;
   }
 
+#ifndef _WIN32
   /// The shell command that runs client.cpp with this test's cache.
   std::string client(const std::string& mode, const std::string& file,
                      const std::string& environment = "") const {
     return "env CUJIT_CACHE=on CUJIT_CACHE_DIR=" + shell_word(path("cache")) + " env " +
            environment + ' ' + shell_word(CLIENT_PATH) + ' ' + mode + ' ' + shell_word(file);
   }
+#endif
 
   fs::path folder;
 };

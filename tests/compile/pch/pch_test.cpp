@@ -53,9 +53,11 @@ TEST_F(PrecompiledHeaders, ServeVariantsAndAreNeverStale) {
   write_heavy("-SEEN + 1000");
   EXPECT_FALSE(reuses({"SEEN=100", "TILE_WIDTH=3"}, 930));
 
+#ifndef _WIN32  // There the file keeps its name while it is in use.
   for (const auto& entry : fs::directory_iterator{fs::temp_directory_path()}) {
     EXPECT_THAT(entry.path().string(), Not(HasSubstr("scratch-" + std::to_string(getpid()) + '-')));
   }
+#endif
 }
 
 TEST_F(PrecompiledHeaders, DoNotSwallowAHeadersWarning) {

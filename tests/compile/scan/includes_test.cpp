@@ -115,7 +115,11 @@ TEST_F(Includes, APreIncludeIsSeen) {
 
 TEST_F(Includes, PragmaOnceHoldsHoweverTheFileIsReached) {
   write("first/a.h", "#pragma once\n#include \"a.h\"\nenum { VALUE = 11 };");
+#ifdef _WIN32  // A symbolic link takes a privilege there.
+  fs::create_hard_link(path("first/a.h"), path("first/link.h"));
+#else
   fs::create_symlink("a.h", path("first/link.h"));
+#endif
   EXPECT_THAT(compile("#include <a.h>\n#include \"../first/a.h\"\n#include <link.h>"), Stores(11));
 }
 
@@ -187,14 +191,14 @@ TEST_F(Includes, TheScanCoversEveryFileThatNvrtcReadsForCub) {
        detail::scan_includes(*Program::from_file(file).data(), flags, toolkit,
                              detail::Depth::all_files)
            .files) {
-    scanned.insert(fs::weakly_canonical(found.path));
+    if (fs::path{found.path}.has_root_directory()) scanned.insert(fs::canonical(found.path));
   }
   std::size_t headers = 0;
   const auto trace = nlohmann::json::parse(read(path("trace.json")));
   for (const auto& event : trace["traceEvents"]) {
     if (!event.contains("args")) continue;
     const std::string header = event["args"].value("detail", "");
-    if (!header.starts_with('/') || !fs::exists(header)) continue;
+    if (!fs::path{header}.is_absolute() || !fs::exists(header)) continue;
     EXPECT_TRUE(scanned.contains(fs::canonical(header))) << header;
     ++headers;
   }

@@ -1,0 +1,64 @@
+// One cache among several processes and users.
+
+#include "compile/cache/fixture.hpp"
+
+namespace cujit::test {
+namespace {
+
+TEST_F(Caching, AHitOpensNoNvrtcAndACompileNoDriver) {
+  EXPECT_EQ(output_of(client("sync", kernel_file())), "miss libnvrtc");
+  EXPECT_EQ(output_of(client("sync", kernel_file())), "hit");
+}
+
+TEST_F(Caching, AFolderThatCannotBeUsedCostsOnlyTime) {
+  const std::string file = kernel_file();
+  EXPECT_EQ(output_of(client("sync", file, "-u CUJIT_CACHE_DIR -u HOME -u XDG_CACHE_HOME")),
+            "miss libnvrtc");
+  EXPECT_EQ(output_of(client("sync", file, "CUJIT_CACHE_DIR=" + shell_word(file))),
+            "miss libnvrtc");
+  EXPECT_EQ(output_of("ulimit -f 1; " + client("async", file)), "miss libnvrtc");
+  EXPECT_THAT(cache_entries(), IsEmpty());
+}
+
+TEST_F(Caching, TheFolderIsPrivateAndIsIgnoredIfAnyoneCanWriteToIt) {
+  compile_as_new_process();
+  const fs::path root = cache_entries().at(0).parent_path().parent_path();
+  EXPECT_EQ(fs::status(root).permissions(), fs::perms::owner_all);
+  fs::permissions(root, fs::perms::all);
+  EXPECT_FALSE(compile_as_new_process().from_cache());
+  EXPECT_THAT(detail::inspect_cache().state, HasSubstr("everyone can write"));
+}
+
+TEST_F(Caching, ACopyOfTheFolderServesAnotherUserReadOnly) {
+  const std::string file = kernel_file();
+  output_of(client("sync", file));
+  fs::copy(path("cache"), path("image"), fs::copy_options::recursive);
+  fs::copy(CLIENT_PATH, path("client"));
+  output_of("chmod -R a=rX " + shell_word(folder));
+  const std::string command =
+      std::string{geteuid() == 0 ? "setpriv --reuid=65534 " : ""} + "env CUJIT_CACHE=on " +
+      shell_word("CUJIT_CACHE_DIR=" + path("image")) + ' ' + shell_word(path("client")) + " sync ";
+  EXPECT_EQ(output_of(command + shell_word(file)), "hit");
+  EXPECT_EQ(output_of(command + shell_word(file) + " k"), "miss libnvrtc");
+  output_of("chmod -R u+w " + shell_word(folder));
+}
+
+TEST_F(Caching, ProcessesThatWantOneKernelCompileItOnce) {
+  const std::string one = "echo $(" + client("sync", kernel_file()) + ") & ";
+  EXPECT_EQ(output_of("(" + one + one + one + one + "wait) | sort"),
+            "hit\nhit\nhit\nmiss libnvrtc\n");
+}
+
+TEST_F(Caching, AWriterThatIsKilledBlocksNobody) {
+  const detail::Cache cache{configuration()};
+  const auto die = []() -> Binary { std::_Exit(0); };
+  EXPECT_EXIT(cache.find_or_make(digest_of(1), die), testing::ExitedWithCode(0), "");
+  const auto start = std::chrono::steady_clock::now();
+  EXPECT_EQ(
+      cache.find_or_make(digest_of(1), [] { return detail::make_binary({.log = "made"}); }).log(),
+      "made");
+  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds{60});
+}
+
+}  // namespace
+}  // namespace cujit::test
