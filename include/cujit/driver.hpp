@@ -34,6 +34,7 @@ struct DriverCall {
 using CallHook = detail::Function<void(const DriverCall&)>;
 
 /// Shows every driver call to `hook`, on the thread that made it; an empty hook removes it.
+/// It may run under cujit's locks, so it must not use or destroy contexts, streams or memory.
 /// Returns the previous one. With no hook and no CUJIT_TRACE, calls pay nothing for this.
 CUJIT_API CallHook set_call_hook(CallHook hook);
 

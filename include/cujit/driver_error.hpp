@@ -35,7 +35,8 @@ class CUJIT_API OutOfMemory : public DriverError {
 using ErrorHandler = detail::Function<void(const std::exception&)>;
 
 /// Sets what is told of failures that cannot be thrown: those in destructors and host callbacks.
-/// It may run on any thread. An empty handler restores the default, which prints on stderr.
+/// It may run on any thread, under cujit's locks, so it must not use the GPU or destroy handles.
+/// An empty handler restores the default, which prints on stderr.
 /// Returns the previous one. Sticky errors and a driver that has shut down are not reported.
 CUJIT_API ErrorHandler set_error_handler(ErrorHandler handler);
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <cujit/context.hpp>
+#include <cujit/detail/in_context.hpp>
 
 namespace cujit {
 
@@ -41,7 +42,7 @@ class CUJIT_API MemoryPool {
   static MemoryPool of(const Context& context, SourceLocation at = {});
 
   CUmemoryPool native() const noexcept;
-  const Context& context() const noexcept { return context_; }
+  const Context& context() const noexcept { return state_.context(); }
 
   PoolLimits limits() const;
   void set_limits(PoolLimits limits, SourceLocation at = {}) const;
@@ -58,10 +59,9 @@ class CUJIT_API MemoryPool {
 
  private:
   MemoryPool(std::shared_ptr<detail::PoolState> state, const Context& context)
-      : context_{context}, state_{std::move(state)} {}
+      : state_{context, std::move(state)} {}
 
-  Context context_;
-  detail::Shared<detail::PoolState> state_;
+  detail::InContext<detail::PoolState> state_;
 };
 
 }  // namespace cujit

@@ -9,6 +9,7 @@
 
 #include <cujit/binary.hpp>
 #include <cujit/context.hpp>
+#include <cujit/detail/in_context.hpp>
 #include <cujit/device_span.hpp>
 
 namespace cujit {
@@ -55,7 +56,7 @@ class CUJIT_API Module {
   static Module borrow(const Context& context, CUmodule native);
 
   CUmodule native() const noexcept;
-  const Context& context() const noexcept { return context_; }
+  const Context& context() const noexcept { return state_.context(); }
   /// What the driver's compiler said.
   const std::string& log() const noexcept;
 
@@ -72,7 +73,7 @@ class CUJIT_API Module {
   }
 
   Module(std::shared_ptr<detail::ModuleState> state, const Context& context) noexcept
-      : context_{context}, state_{std::move(state)} {}
+      : state_{context, std::move(state)} {}
   detail::ModuleState& state() const noexcept { return *state_; }
 
   friend bool operator==(const Module&, const Module&) = default;
@@ -80,8 +81,7 @@ class CUJIT_API Module {
  private:
   DeviceSpan<std::byte> global_bytes(std::string_view name, SourceLocation at) const;
 
-  Context context_;
-  detail::Shared<detail::ModuleState> state_;
+  detail::InContext<detail::ModuleState> state_;
 };
 
 }  // namespace cujit

@@ -51,6 +51,10 @@ EventState::Native EventState::native_to_ask(const char* call, SourceLocation at
         "a stream in that capture",
         at};
   }
+  return native_unless_failed(call, at);
+}
+
+EventState::Native EventState::native_unless_failed(const char* call, SourceLocation at) {
   const std::lock_guard lock{mutex_};
   check(outcome_, call, at);
   return native_;
@@ -73,7 +77,8 @@ void EventState::synchronize(SourceLocation at) {
 }
 
 void EventState::precede(CUstream stream, SourceLocation at) {
-  if (const Native event = native()) CUJIT_CALL(at, cuStreamWaitEvent, stream, event.get(), 0);
+  const Native event = native_unless_failed("cuStreamWaitEvent", at);
+  if (event != nullptr) CUJIT_CALL(at, cuStreamWaitEvent, stream, event.get(), 0);
 }
 
 bool EventState::release_if_passed() {

@@ -36,7 +36,7 @@ class EventState final : public Resource {
   bool ready(SourceLocation at);
   void synchronize(SourceLocation at);
 
-  /// Makes later work on a stream of the current context wait for this.
+  /// Makes later work on a stream of the current context wait for this. Throws if it has failed.
   void precede(CUstream stream, SourceLocation at);
 
   /// Failed work counts as passed, and `ready` goes on throwing its error.
@@ -45,6 +45,7 @@ class EventState final : public Resource {
  private:
   /// Throws if the event stands for a point in a graph, or for work that has failed.
   Native native_to_ask(const char* call, SourceLocation at);
+  Native native_unless_failed(const char* call, SourceLocation at);
 
   const Context context_;
   const EventFlags flags_;

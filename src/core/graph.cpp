@@ -31,7 +31,9 @@ GraphState::Recording capture_work(const Stream& stream, const Function<void()>&
 
   CUresult ended = CUDA_SUCCESS;
   const auto end = [&] {
-    const auto scope = context.push(at);
+    // Tried even without the context, since nothing else can make the stream usable again.
+    std::optional<ContextScope> scope;
+    quietly([&] { scope.emplace(context.native(), at); });
     CUgraph graph = nullptr;
     ended = driver(at).cuStreamEndCapture_(handle_of(stream), &graph);
     if (ended != CUDA_SUCCESS) return Handle<CUgraph>{};

@@ -11,7 +11,7 @@ Location hand_over(const Bytes& memory, const Stream& consumer, SourceLocation a
   const CallScope scope{consumer.context().state(), at};
   refuse_blocking_in_capture(consumer.state().timeline(), at);
   if (memory.record != nullptr) {
-    for (const auto& user : memory.record->users()) {
+    for (const auto& user : memory.record->accessors()) {
       if (const auto end = user->end_of_work(at)) end->precede(handle_of(consumer), at);
     }
     memory.record->mark(consumer.state().timeline(), at);

@@ -70,6 +70,8 @@ class Handle {
   }
 
   T get() const noexcept { return value_; }
+  ContextState* context() const noexcept { return context_; }
+  bool is_borrowed() const noexcept { return release_ == nullptr; }
 
  private:
   void swap(Handle& other) noexcept {

@@ -19,7 +19,7 @@ Allocated register_host(const Context& context, const Bytes& memory, SourceLocat
 void end_registration(const std::shared_ptr<Allocation>& record) noexcept {
   if (record == nullptr) return;
   quietly([&] {
-    record->wait_for_users(nowhere);
+    record->wait_for_accessors(nowhere);
     if (record.use_count() > 1) {
       throw Error{"a HostRegistration ended while a span, Args or graph still refers to it"};
     }

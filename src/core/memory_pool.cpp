@@ -104,7 +104,7 @@ void MemoryPool::set_limits(PoolLimits limits, SourceLocation at) const {
 }
 
 PoolStatistics MemoryPool::statistics(SourceLocation at) const {
-  const CallScope scope{context_.state(), at};
+  const CallScope scope{context().state(), at};
   detail::collect();
   const auto read = [&](CUmemPool_attribute id) {
     cuuint64_t value = 0;
@@ -116,7 +116,7 @@ PoolStatistics MemoryPool::statistics(SourceLocation at) const {
 }
 
 void MemoryPool::trim(std::size_t keep_bytes, SourceLocation at) const {
-  const CallScope scope{context_.state(), at};
+  const CallScope scope{context().state(), at};
   detail::collect();
   CUJIT_CALL(at, cuMemPoolTrimTo, native(), keep_bytes);
 }

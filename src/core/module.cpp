@@ -28,10 +28,16 @@ class Global final : public Allocation {
             module.context(), Reach::context, {nullptr, detail::pointer_to(address), nullptr}},
         module_{module} {}
 
+  /// Each lookup of a variable makes a record of its own, so the module gathers their marks.
+  void prepare_for(detail::Timeline* timeline, SourceLocation at) override {
+    if (timeline != nullptr) module_.state().variables.mark(*timeline, at);
+  }
+
   /// Kernels write their module's variables without being handed them.
-  void wait_for_users(SourceLocation at) override {
-    module_.state().wait_for_users(at);
-    Allocation::wait_for_users(at);
+  std::vector<std::shared_ptr<detail::Timeline>> accessors() override {
+    auto streams = module_.state().users();
+    for (auto& stream : module_.state().variables.users()) streams.push_back(std::move(stream));
+    return streams;
   }
 
  private:
@@ -121,7 +127,7 @@ CUmodule Module::native() const noexcept { return state_->native(); }
 const std::string& Module::log() const noexcept { return state_->log; }
 
 Kernel Module::kernel(std::string_view name, SourceLocation at) const {
-  const detail::CallScope scope{context_.state(), at};
+  const detail::CallScope scope{context().state(), at};
   const std::lock_guard lock{state_->mutex};
 
   const auto kernels = kernels_in(*state_, at);
@@ -141,7 +147,7 @@ Kernel Module::kernel(std::string_view name, SourceLocation at) const {
 }
 
 std::vector<std::string> Module::kernel_names(SourceLocation at) const {
-  const detail::CallScope scope{context_.state(), at};
+  const detail::CallScope scope{context().state(), at};
   const std::lock_guard lock{state_->mutex};
   if (const auto kernels = kernels_in(*state_, at)) return names_of(*kernels);
   detail::throw_driver_error(detail::needs_newer_driver, "cuModuleGetFunctionCount", at);
@@ -151,7 +157,7 @@ DeviceSpan<std::byte> Module::global_bytes(std::string_view name, SourceLocation
   const std::string* known = state_->binary ? state_->binary->find_lowered_name(name, at) : nullptr;
   const std::string lowered = known != nullptr ? *known : lower_variable(name);
 
-  const detail::CallScope scope{context_.state(), at};
+  const detail::CallScope scope{context().state(), at};
   CUdeviceptr address = 0;
   std::size_t size = 0;
   const CUresult result =

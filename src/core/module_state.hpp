@@ -20,12 +20,15 @@ class ModuleState final : public Resource {
   explicit ModuleState(Handle<CUmodule> module) : handle_{std::move(module)} {}
 
   CUmodule native() const noexcept { return handle_.get(); }
+  ContextState* unowned_context() const noexcept override { return handle_.context(); }
 
   std::string log;
   /// What it was loaded from, if that was a Binary.
   std::optional<Binary> binary;
   /// Whether the size of every parameter is known from the compiler or from PTX.
   bool knows_signatures = false;
+  /// Only collects marks: those of every span of the module's variables.
+  Resource variables;
 
   std::mutex mutex;  // Guards the members below.
   /// For a foreign image: read from its PTX at once, or else asked of the driver on first need.

@@ -21,6 +21,7 @@ class PoolState final : public Resource {
   static std::shared_ptr<PoolState> default_of(ContextState& context, SourceLocation at);
 
   CUmemoryPool native() const noexcept { return handle_.get(); }
+  ContextState* unowned_context() const noexcept override { return &context_; }
 
   PoolLimits limits() const noexcept;
   void set_limits(PoolLimits limits, SourceLocation at);

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "core/context_state.hpp"
 #include "core/resource.hpp"
 #include "core/timeline.hpp"
 #include "loader/driver.hpp"
@@ -12,10 +13,16 @@
 namespace cujit::detail {
 namespace {
 
+/// A resource that was retired in a host callback.
+struct Orphan {
+  Resource* resource;
+  std::shared_ptr<Resource> context;  // Its owner's share may be gone before its turn comes.
+};
+
 struct Queue {
   std::mutex mutex;
   std::vector<std::shared_ptr<Timeline>> watched;
-  std::vector<Resource*> orphans;  // Retired in host callbacks, in order.
+  std::vector<Orphan> orphans;
   std::atomic<bool> has_work{false};
 };
 
@@ -40,7 +47,7 @@ bool collect_once() {
   const auto watched = state.watched;
   lock.unlock();
 
-  for (Resource* orphan : orphans) release_after_users(orphan);
+  for (const Orphan& orphan : orphans) release_after_users(orphan.resource);
   bool progressed = !orphans.empty();
   for (const auto& timeline : watched) progressed |= !timeline->take_passed().empty();
 
@@ -80,8 +87,10 @@ void retire(Resource* resource) noexcept {
   if (is_forked()) return;  // It is the parent's, and so are any locks on it.
   quietly([&] {
     if (!InCallback::now()) return release_after_users(resource);
+    ContextState* context = resource->unowned_context();
+    Orphan orphan{resource, context != nullptr ? context->shared_from_this() : nullptr};
     const std::lock_guard lock{queue().mutex};
-    queue().orphans.push_back(resource);
+    queue().orphans.push_back(std::move(orphan));
     queue().has_work = true;
   });
   collect();

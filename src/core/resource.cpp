@@ -40,8 +40,8 @@ void Resource::forget_users() {
   marks_.clear();
 }
 
-void Resource::wait_for_users(SourceLocation at) {
-  for (const auto& timeline : users()) timeline->wait(at);
+void Resource::wait_for_accessors(SourceLocation at) {
+  for (const auto& timeline : accessors()) timeline->wait(at);
 }
 
 }  // namespace cujit::detail

@@ -9,6 +9,7 @@
 
 namespace cujit::detail {
 
+class ContextState;
 class Timeline;
 
 /// A number that nothing else in this process has or will have; never 0.
@@ -33,8 +34,14 @@ class Resource : public std::enable_shared_from_this<Resource> {
 
   void forget_users();
 
-  /// Blocks until the work that the marked streams have now is done.
-  virtual void wait_for_users(SourceLocation at);
+  /// The streams whose work may read or write this.
+  virtual std::vector<std::shared_ptr<Timeline>> accessors() { return users(); }
+
+  /// Blocks until the work that those streams have now is done.
+  void wait_for_accessors(SourceLocation at);
+
+  /// The context that the destructor needs, if this does not own a share of it.
+  virtual ContextState* unowned_context() const noexcept { return nullptr; }
 
   /// Makes this ready for work on a stream that it has not met; with no stream, for any.
   virtual void prepare_for(Timeline* /*timeline*/, SourceLocation /*at*/) {}

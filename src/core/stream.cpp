@@ -64,7 +64,7 @@ StreamState::StreamState(const Context& context, Handle<CUstream> stream)
 }
 
 StreamState::~StreamState() {
-  timeline_->close();
+  timeline_->close(std::move(handle_));
   --live_streams;
 }
 
@@ -167,8 +167,7 @@ Event Stream::record(SourceLocation at) const {
 
 void Stream::wait(const Event& event, SourceLocation at) const {
   const auto scope = context().push(at);
-  event.state(at).precede(handle_of(*this), at);
-  state_->timeline().suspect_capture();
+  state_->timeline().follow(event.state(at), at);
 }
 
 void Stream::wait(const Stream& other, SourceLocation at) const { wait(other.record(at), at); }

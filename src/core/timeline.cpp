@@ -78,6 +78,10 @@ Timeline::Held Timeline::take_passed() noexcept {
       fenced_.pop_front();
     }
     fence(passed);
+    if (closing_ != nullptr && waiting_.empty()) {
+      state_ = State::closed;
+      passed.push_back(std::move(closing_));
+    }
   });
   holding_ = !waiting_.empty() || !fenced_.empty();
   return passed;
@@ -118,6 +122,12 @@ void Timeline::begin_capture(SourceLocation at) {
   suspect_capture();
 }
 
+void Timeline::follow(EventState& event, SourceLocation at) {
+  const std::lock_guard lock{mutex_};
+  event.precede(stream_, at);
+  suspect_capture();
+}
+
 bool Timeline::is_being_captured(SourceLocation at) {
   const std::lock_guard lock{mutex_};
   const CallScope scope{context_.state(), at};
@@ -130,7 +140,7 @@ bool Timeline::is_idle() {
   return result != CUDA_ERROR_NOT_READY && !holding_;
 }
 
-void Timeline::close() noexcept {
+void Timeline::close(Handle<CUstream> stream) noexcept {
   Held passed;
   {
     const std::lock_guard lock{mutex_};
@@ -139,8 +149,11 @@ void Timeline::close() noexcept {
       const auto is_marked = [](const auto& id) { return id != 0; };
       if (std::ranges::any_of(seen_, is_marked)) waiting_.emplace_back();
       fence(passed);
+      if (!waiting_.empty() && (!stream.is_borrowed() || stream_ == CU_STREAM_LEGACY)) {
+        closing_ = std::make_shared<Handle<CUstream>>(std::move(stream));
+      }
     });
-    state_ = waiting_.empty() ? State::closed : State::closed_unfenced;
+    if (closing_ == nullptr) state_ = waiting_.empty() ? State::closed : State::closed_unfenced;
     holding_ = !waiting_.empty() || !fenced_.empty();
   }
   if (holding_) quietly([&] { watch(shared_from_this()); });

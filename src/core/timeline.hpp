@@ -70,14 +70,18 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
 
   /// Fences what is held first, since nothing can be fenced until the capture ends.
   void begin_capture(SourceLocation at);
+  /// Makes later work wait for an event. That may draw the stream into a capture, so no fence or
+  /// free is queued meanwhile. The context must be current.
+  void follow(EventState& event, SourceLocation at);
   bool is_being_captured(SourceLocation at);
   bool is_idle();
 
-  /// Fences the stream's work, and never touches the stream again.
-  void close() noexcept;
+  /// Fences the stream's work, and releases the stream. No fence can be recorded during a capture,
+  /// so a stream that is cujit's to keep then stays until that has ended.
+  void close(Handle<CUstream> stream) noexcept;
 
-  /// Whether it was closed during a capture, when no fence can be recorded. It then holds
-  /// everything until `settle` is told that the whole context has been synchronized.
+  /// Whether a borrowed stream was closed during a capture. The timeline then holds everything
+  /// until `settle` is told that the whole context has been synchronized.
   bool is_unfenced();
   void settle();
 
@@ -100,8 +104,6 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   }
   bool is_capturing(SourceLocation at) { return is_capturing(driver(at), at); }
 
-  /// After a call that may have drawn the stream into a capture.
-  void suspect_capture() noexcept { suspicion_ += 2; }
   /// Once others have the handle, they can begin a capture at any time.
   void expose() noexcept {
     if ((suspicion_.load(std::memory_order_relaxed) & 1) == 0) suspicion_ |= 1;
@@ -115,6 +117,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
     Held held;
   };
 
+  /// After a call that may have drawn the stream into a capture.
+  void suspect_capture() noexcept { suspicion_ += 2; }
   void fence(Held& passed);
   std::shared_ptr<EventState> push_event(SourceLocation at);
 
@@ -129,6 +133,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   State state_ = State::open;
   Held waiting_;  // Not yet behind an event.
   std::deque<Fenced> fenced_;
+  std::shared_ptr<const void> closing_;  // The stream, while `close` waits for a capture to end.
 };
 
 }  // namespace cujit::detail

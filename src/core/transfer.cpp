@@ -51,7 +51,7 @@ Transfer::Transfer(const Stream* stream, const Bytes& from, const Bytes& to, Sou
   if (Timeline::is_capturing(driver(at), stream_, at)) throw_blocked_by_capture(at);
   for (Allocation* record : {from.record, to.record}) {
     if (record == nullptr) continue;
-    record->wait_for_users(at);
+    record->wait_for_accessors(at);
     record->prepare_for(nullptr, at);
   }
 }

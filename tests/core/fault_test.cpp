@@ -29,6 +29,7 @@ TEST_F(Fault, GivesOneStickyErrorAndUnwindsQuietly) {
     }
     EXPECT_EQ(Event::pending_count(), 0U);
     EXPECT_ERROR(event->synchronize(), DriverError, "ILLEGAL_ADDRESS");
+    EXPECT_ERROR(stream.wait(*event), DriverError, "ILLEGAL_ADDRESS");
   };
   EXPECT_IN_NEW_PROCESS(body, testing::Not(testing::HasSubstr("failed with")));
 }

@@ -70,6 +70,53 @@ TEST_F(GraphTest, ACaptureSpansStreamsAndMayAllocate) {
   EXPECT_THAT(stream.download(values), ElementsAre(20, 21, 7, 7));
 }
 
+TEST_F(GraphTest, AStreamThatEndsInsideACaptureLetsGoOfItsMemoryAfterwards) {
+  Watched watched{device, 4};
+  Graph::capture(stream, [&] {
+    const Stream side{device};
+    side.fill(watched.memory, 1);  // Runs now: the stream has not joined yet.
+    side.wait(stream);
+    side.fill(values, 7);
+    stream.wait(side);
+  });
+  EXPECT_EQ(download(std::exchange(watched.memory, {})), std::vector(4, 1));
+  EXPECT_TRUE(watched.freed());
+
+  const MemoryPool pool{device};
+  Graph::capture(stream, [&] {
+    const Stream side{device};
+    const auto scratch = side.alloc<int>(4, pool);
+    side.wait(stream);
+    side.fill(scratch, 7);
+    stream.wait(side);
+  });
+  for (int wait = 0; wait < 1000 && pool.statistics().used != 0; ++wait) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
+  EXPECT_EQ(pool.statistics().used, 0U);
+}
+
+TEST_F(GraphTest, AnOwnerDestroyedOnAnotherThreadAsItsStreamJoinsDoesNotSpoilTheCapture) {
+  const Stream side{device};
+  auto doomed = side.upload(counting(4));
+  std::jthread destroyer;
+  const auto destroy_on_join = [&](const DriverCall& call) {
+    if (call.name != "cuStreamWaitEvent" || destroyer.joinable()) return;
+    destroyer = std::jthread{[&] { doomed.reset(); }};
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+  };
+  const Graph graph = Graph::capture(stream, [&] {
+    set_call_hook(destroy_on_join);
+    side.wait(stream);
+    set_call_hook(nullptr);
+    destroyer.join();
+    side.fill(values, 7);
+    stream.wait(side);
+  });
+  stream.launch(graph);
+  EXPECT_EQ(stream.download(values), std::vector(4, 7));
+}
+
 TEST_F(GraphTest, AGraphKeepsItsModulesAndOwnersUntilItsReplaysAreDone) {
   Watched watched{device, 4};
   CallLog calls;

@@ -94,6 +94,41 @@ TEST_F(Lifetime, AnOwnerDestroyedInAnotherLibrarysCallbackIsFreedOutsideIt) {
   EXPECT_TRUE(watched.freed());
 }
 
+TEST_F(Lifetime, AssigningOverAHandleReleasesItsObjectBeforeItsContext) {
+  const Binary binary = Program{common_source}.compile({.arch = device.arch()});
+  Kernel add = Module{Context::create(device), binary}.kernel("add");
+  MemoryPool pool{Context::create(device)};
+  CallLog calls;
+  add = kernel("add");
+  EXPECT_THAT(calls.among({"cuModuleUnload", "cuCtxDestroy"}),
+              testing::ElementsAre("cuModuleUnload", "cuCtxDestroy"));
+  pool = MemoryPool::of(device);
+  EXPECT_THAT(calls.among({"cuMemPoolDestroy", "cuCtxDestroy"}),
+              testing::ElementsAre("cuCtxDestroy", "cuMemPoolDestroy", "cuCtxDestroy"));
+}
+
+TEST_F(Lifetime, AContextOutlivesWhatWasDestroyedInACallback) {
+  std::optional<Context> own = Context::create(device);
+  std::optional<Module> module{std::in_place, *own,
+                               Program{common_source}.compile({.arch = device.arch()})};
+  std::optional<MemoryPool> pool{*own};
+  std::atomic<bool> dropped{false};
+  Gate gate{stream};
+  stream.callback([&] {
+    module.reset();
+    pool.reset();
+    dropped = true;
+  });
+  gate.open();
+  while (!dropped) std::this_thread::yield();
+
+  CallLog calls;
+  own.reset();
+  stream.synchronize();
+  EXPECT_THAT(calls.among({"cuModuleUnload", "cuMemPoolDestroy", "cuCtxDestroy"}),
+              testing::ElementsAre("cuModuleUnload", "cuMemPoolDestroy", "cuCtxDestroy"));
+}
+
 TEST_F(Lifetime, ABorrowedStreamIsFencedWhenItsHandleGoes) {
   Watched watched{device, 8};
   std::optional<Stream> owner{device};

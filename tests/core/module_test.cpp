@@ -147,6 +147,14 @@ TEST_F(ModuleTest, GlobalsAreTypedSpansThatKeepTheModule) {
   EXPECT_THAT(download(scale), ElementsAre(10));
 }
 
+TEST_F(ModuleTest, ABlockingCopyWaitsForWorkOnAnotherSpanOfTheSameGlobal) {
+  const Module module{device, compile("__device__ int level = 1; __global__ void run() {}")};
+  Gate gate{stream};
+  stream.fill(module.global<int>("level"), 5);
+  const auto opener = gate.open_soon();
+  EXPECT_THAT(download(module.global<int>("level")), ElementsAre(5));
+}
+
 TEST_F(ModuleTest, KernelsReportTheirAttributesAndOccupancy) {
   const Kernel tiled = kernel("tiled", R"(
     __global__ void __launch_bounds__(128) tiled(float* out) {

@@ -130,6 +130,14 @@ class CallLog {
     return std::count(names_.begin(), names_.end(), name);
   }
 
+  /// The calls with one of these names, in order.
+  std::vector<std::string> among(const std::vector<std::string>& wanted) {
+    const std::lock_guard lock{mutex_};
+    std::vector<std::string> found = names_;
+    std::erase_if(found, [&](const auto& name) { return std::ranges::count(wanted, name) == 0; });
+    return found;
+  }
+
  private:
   std::mutex mutex_;
   std::vector<std::string> names_;
