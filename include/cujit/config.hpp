@@ -16,6 +16,8 @@ struct Config {
   std::optional<std::string> driver{};
   /// The NVRTC library's path (CUJIT_NVRTC).
   std::optional<std::string> nvrtc{};
+  /// The nvJitLink library's path (CUJIT_NVJITLINK).
+  std::optional<std::string> nvjitlink{};
   /// A toolkit's folder (CUDA_PATH, then CUDA_HOME).
   std::optional<std::string> cuda_path{};
   /// Where compiled kernels are kept (CUJIT_CACHE_DIR).

@@ -13,7 +13,7 @@ namespace cujit::detail {
 namespace {
 
 /// Raised whenever the same request would be put to NVRTC, or its answer read, differently.
-constexpr int recipe_version = 1;
+constexpr int recipe_version = 2;
 
 /// PTX writes a string constant as a list of numbers.
 std::string as_ptx_bytes(std::string_view text) {
@@ -39,16 +39,25 @@ bool holds_every_header(const IncludeGraph& graph) {
   return graph.is_certain && (graph.knows_includes || !graph.needs_disk);
 }
 
+/// A template's arguments are source text too.
+bool names_use_time(const CompileOptions& options) {
+  const auto uses = [&](const std::string& name) {
+    return name.find("__") != std::string::npos && SourceText::read(name)->uses_time;
+  };
+  return std::ranges::any_of(options.kernels, uses) || std::ranges::any_of(options.variables, uses);
+}
+
 }  // namespace
 
-Compilation::Compilation(const Program& program, const CompileOptions& options, SourceLocation at)
+Compilation::Compilation(const Program& program, const CompileOptions& options, SourceLocation at,
+                         Cache::WhenOff when_off)
     : program_{program.data()},
       options_{options},
       at_{at},
       config_{configuration()},
       flags_{options, config_.flags.value_or(std::vector<std::string>{}), at},
       nvrtc_{locate_nvrtc(config_, at)},
-      cache_{config_},
+      cache_{config_, when_off},
       graph_{scan(Depth::users_files)},
       keys_{make_keys()} {}
 
@@ -71,7 +80,7 @@ std::array<Digest, 2> Compilation::make_keys() const {
 
 bool Compilation::is_cacheable() const {
   return cache_.is_on() && !graph_.uses_time && !flags_.has_side_effects &&
-         holds_every_header(graph_);
+         holds_every_header(graph_) && !names_use_time(options_);
 }
 
 std::optional<Binary> Compilation::cached() const {
@@ -109,7 +118,7 @@ Compilation::Attempt Compilation::find_headers_and_compile(const Execution& exec
     const auto missing = missing_header(result);
     if (!missing || spells_out_missing(*graph, *missing)) {
       const bool is_exact =
-          holds_every_header(*graph) && graph->user_files() == graph_.user_files() &&
+          holds_every_header(*graph) && (!whole || graph_.covers(*whole)) &&
           (!from_disk || (!whole && scan(Depth::users_files).digest() == graph_.digest()));
       return {std::move(result), is_exact};
     }
@@ -133,6 +142,12 @@ bool Compilation::depends_on_paths(const BinaryData& data) const {
            // The compiler may tidy a path, but not its last part.
            return is_in_output(platform::file_name(file.path));
          });
+}
+
+Binary Compilation::find_or_run() {
+  if (auto found = cached()) return std::move(*found);
+  const Cancellation never;
+  return run({.cancellation = never});
 }
 
 Binary Compilation::run(const Execution& execution) {

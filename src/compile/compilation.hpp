@@ -16,13 +16,17 @@ namespace cujit::detail {
 class Compilation {
  public:
   /// Reads the user's headers. `options` must outlive this object.
-  Compilation(const Program& program, const CompileOptions& options, SourceLocation at);
+  Compilation(const Program& program, const CompileOptions& options, SourceLocation at,
+              Cache::WhenOff when_off = Cache::WhenOff::keep_nothing);
 
   /// Never opens NVRTC or waits.
   std::optional<Binary> cached() const;
 
   /// Compiles, unless another thread or process gets there first, and fills the cache.
   Binary run(const Execution& execution);
+
+  /// A blocking compile: `cached`, else `run`.
+  Binary find_or_run();
 
   /// Covers the source, its headers, the options and NVRTC's build. Empty if nothing is cached.
   std::optional<Digest> content_key() const {

@@ -38,17 +38,25 @@ struct Pool {
 /// The right to compile, in a worker or in this process.
 class Slot {
  public:
-  Slot(unsigned limit, const Execution& execution) {
+  Slot(unsigned limit, const Execution& execution, SourceLocation at) {
     std::unique_lock lock{pool_.mutex};
     for (;; pool_.freed.wait_for(lock, Cancellation::poll_interval)) {
       execution.cancellation.throw_if_requested();
       const bool has_workers = limit > 0 && Clock::now() >= pool_.start_again_at;
-      int nobody = 0;
+      int user = 0;
       if (!(has_workers && execution.prefers_worker) &&
-          nvrtc_user.compare_exchange_strong(nobody, platform::process_id())) {
+          nvrtc_user.compare_exchange_strong(user, platform::process_id())) {
         return;
       }
       if (has_workers && pool_.busy < limit) break;
+      if (!has_workers && user != platform::process_id()) {
+        throw NvrtcError{
+            NVRTC_ERROR_INTERNAL_ERROR,
+            "this process was forked while another thread was inside NVRTC, which "
+            "stays locked here, and it has no worker to compile in. Fork while nothing "
+            "compiles, or allow workers (Config::workers)",
+            at};
+      }
     }
     is_worker_ = true;
     ++pool_.busy;
@@ -124,7 +132,7 @@ NvrtcResult execute(const NvrtcJob& job, const NvrtcInstall& nvrtc, const Config
                     const Execution& execution, SourceLocation at) {
   auto& pool = per_process<Pool>();
   for (unsigned limit = worker_limit(config);; limit = 0) {
-    const Slot slot{limit, execution};
+    const Slot slot{limit, execution, at};
     if (!slot.is_worker()) return compile_here(job, nvrtc, execution, at);
 
     std::optional<Worker> worker = hand_over(job, nvrtc, pool);

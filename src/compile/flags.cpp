@@ -110,6 +110,8 @@ void take_flags(std::span<const std::string> given, Flags& flags, SourceLocation
         flags.output = Output::ptx;
     } else if (const auto ptxas = reader.value_of("-Xptxas", "--ptxas-options")) {
       flags.others.push_back("--ptxas-options=" + *ptxas);
+      flags.has_side_effects |= ptxas->find("-optf") != std::string::npos ||
+                                ptxas->find("-options-file") != std::string::npos;
     } else if (reader.is({"-dlto", "--dlink-time-opt"})) {
       flags.output = Output::lto_ir;
     } else if (reader.is({"-optix-ir", "--optix-ir"})) {

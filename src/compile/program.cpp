@@ -49,10 +49,7 @@ const std::string& Program::name() const noexcept { return data_->name; }
 const std::string& Program::source() const noexcept { return data_->source->text; }
 
 Binary Program::compile(const CompileOptions& options, SourceLocation at) const {
-  detail::Compilation compilation{*this, options, at};
-  if (auto found = compilation.cached()) return std::move(*found);
-  const detail::Cancellation never;
-  return compilation.run({.cancellation = never});
+  return detail::Compilation{*this, options, at}.find_or_run();
 }
 
 }  // namespace cujit

@@ -5,6 +5,7 @@
 #include <cujit/kernel.hpp>
 #include <cujit/program.hpp>
 
+#include "compile/compilation.hpp"
 #include "core/context_state.hpp"
 #include "core/module_state.hpp"
 
@@ -53,7 +54,9 @@ Module Program::module(const Context& context, CompileOptions options, SourceLoc
     options.arch = context.state().limits.arch;
     options.nearest_arch = true;
   }
-  return context.state().modules.get(context, compile(options, at), at);
+  // People call `kernel` in loops, so a repeat must be cheap whatever the settings.
+  detail::Compilation compilation{*this, options, at, detail::Cache::WhenOff::keep_in_memory};
+  return context.state().modules.get(context, compilation.find_or_run(), at);
 }
 
 Kernel Program::kernel(const Context& context, std::string_view name, CompileOptions options,

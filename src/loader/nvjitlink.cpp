@@ -8,7 +8,6 @@
 
 #include "loader/nvrtc.hpp"
 #include "loader/nvrtc_search.hpp"
-#include "platform/environment.hpp"
 #include "platform/file.hpp"
 #include "platform/library_file.hpp"
 #include "platform/shared_library.hpp"
@@ -40,7 +39,7 @@ Paths folders_beside_nvrtc(const Config& config) {
 class Search {
  public:
   NvJitLinkInstall run(const Config& config, SourceLocation at) {
-    const auto given = platform::environment("CUJIT_NVJITLINK");
+    const std::optional<std::string>& given = config.nvjitlink;
     if (!(given ? try_given(*given) : try_usual_places(config))) throw_no_nvjitlink(tried_, at);
     return install_;
   }
@@ -77,6 +76,8 @@ class Search {
   }
 
   bool try_system_loader(const std::string& name) {
+    const std::string located = platform::locate_library(name);
+    if (!located.empty() && try_file(located)) return true;
     std::string why_not;
     const auto library = platform::SharedLibrary::open(name, why_not);
     return library ? try_file(library->path()) : note(name, why_not);

@@ -88,6 +88,8 @@ class Search {
   }
 
   bool try_system_loader(const std::string& name) {
+    const std::string located = platform::locate_library(name);
+    if (!located.empty() && try_file(located)) return true;
     std::string why_not;
     const auto library = platform::SharedLibrary::open(name, why_not);
     if (!library) note(name, why_not);

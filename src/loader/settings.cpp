@@ -65,14 +65,16 @@ void overlay(Config& base, const Config& changes) {
   const auto take = [&](auto... members) {
     ((changes.*members ? void(base.*members = changes.*members) : void()), ...);
   };
-  take(&Config::driver, &Config::nvrtc, &Config::cuda_path, &Config::cache_dir, &Config::cache,
-       &Config::flags, &Config::trace, &Config::cache_bytes, &Config::workers, &Config::pool_bytes);
+  take(&Config::driver, &Config::nvrtc, &Config::nvjitlink, &Config::cuda_path, &Config::cache_dir,
+       &Config::cache, &Config::flags, &Config::trace, &Config::cache_bytes, &Config::workers,
+       &Config::pool_bytes);
 }
 
 Config with_environment(Config config) {
   using platform::environment;
   if (!config.driver) config.driver = environment("CUJIT_DRIVER");
   if (!config.nvrtc) config.nvrtc = environment("CUJIT_NVRTC");
+  if (!config.nvjitlink) config.nvjitlink = environment("CUJIT_NVJITLINK");
   if (!config.cuda_path) config.cuda_path = environment("CUDA_PATH");
   if (!config.cuda_path) config.cuda_path = environment("CUDA_HOME");
   if (!config.cache_dir) config.cache_dir = environment("CUJIT_CACHE_DIR");

@@ -58,6 +58,18 @@ TEST_F(ModuleTest, RepeatsOfProgramKernelShareOneModuleOnAnyThread) {
   EXPECT_EQ(calls.count("cuModuleLoadDataEx"), loads);
 }
 
+TEST_F(ModuleTest, RepeatsOfProgramKernelCompileOnceWithTheCacheOff) {
+  const bool was_on = configuration().cache.value_or(true);
+  configure({.cache = false});
+  // The log tells how long ptxas took, so no two compiles give the same binary.
+  const Program program{common_source};
+  const CompileOptions options{.flags = {"-Xptxas=-v"}};
+  const Kernel first = program.kernel(device, "add", options);
+  EXPECT_EQ(program.kernel(device, "add", options), first);
+  EXPECT_FALSE(program.compile({.arch = device.arch()}).from_cache());
+  configure({.cache = was_on});
+}
+
 TEST_F(ModuleTest, ACubinForAnotherGpuFallsBackToItsPtx) {
   const Binary older = Program{common_source}.compile({.arch = Arch{7, 5}});
   ASSERT_FALSE(older.cubin().empty());

@@ -84,9 +84,9 @@ std::string cache_folder(const Config& config) {
   return config.cache.value_or(true) ? folder_or_default(config.cache_dir) : "";
 }
 
-Cache::Cache(const Config& config)
-    : is_on_{config.cache.value_or(true)},
-      given_folder_{config.cache_dir},
+Cache::Cache(const Config& config, WhenOff when_off)
+    : is_on_{config.cache.value_or(true) || when_off == WhenOff::keep_in_memory},
+      given_folder_{config.cache.value_or(true) ? config.cache_dir : std::string{}},
       most_bytes_{config.cache_bytes.value_or(default_cache_bytes)} {}
 
 std::string Cache::folder() const { return folder_or_default(given_folder_); }

@@ -20,7 +20,7 @@ inline constexpr std::uint64_t default_cache_bytes = std::uint64_t{2} << 30U;
 /// user has no home.
 std::string cache_folder(const Config& config);
 
-/// Binaries by key, in memory and on disk. With the cache off it finds and keeps nothing.
+/// Binaries by key, in memory and on disk.
 class Cache {
  public:
   /// The right to make an entry. Whoever else asks for it waits, and should then look again.
@@ -38,7 +38,9 @@ class Cache {
     std::optional<platform::FileLock> lock_;
   };
 
-  explicit Cache(const Config& config);
+  enum class WhenOff : std::uint8_t { keep_nothing, keep_in_memory };
+
+  explicit Cache(const Config& config, WhenOff when_off = WhenOff::keep_nothing);
 
   bool is_on() const { return is_on_; }
 
@@ -62,7 +64,7 @@ class Cache {
   Digest memory_key(const Digest& key) const;
 
   bool is_on_;
-  std::optional<std::string> given_folder_;
+  std::optional<std::string> given_folder_;  // Empty text for memory alone.
   std::uint64_t most_bytes_;
 };
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "compile/per_process.hpp"
+#include "compile/scan/lexer.hpp"
 
 namespace cujit::detail {
 namespace {
@@ -107,7 +108,10 @@ class DefineSorter {
     const auto uses_it = [&](const Define& other) {
       return other.value.find(name) != std::string::npos;
     };
-    if (is_reserved(define) || std::any_of(all.begin(), all.end(), uses_it)) return true;
+    if (is_reserved(define) || std::any_of(all.begin(), all.end(), uses_it) ||
+        users_could_spell(name)) {
+      return true;
+    }
     const auto [known, is_new] = family_.headers_see.try_emplace(name, true);
     if (is_new) known->second = headers_see(name);
     return known->second;
@@ -118,34 +122,51 @@ class DefineSorter {
       whole_ = scan_includes(builder_.program(), builder_.flags(), builder_.toolkit_dirs(),
                              Depth::all_files);
     }
-    // The scan may have read a header that was edited since the job was built.
-    const auto is_in = [&](const IncludeGraph& graph) {
-      const std::set<FileIndex> files = files_in_prefix(graph, size_);
-      return std::any_of(files.begin(), files.end(), [&](FileIndex file) {
-        return file >= 0 && (graph[file].source->mentions(name) || could_paste(graph[file], name));
-      });
-    };
-    return builder_.program().source->mentions(name, size_) || is_in(builder_.graph()) ||
-           is_in(*whole_);
+    // A header that was edited since the job was built may have led the scan elsewhere.
+    if (!builder_.graph().covers(*whole_)) return true;
+    const std::set<FileIndex> files = files_in_prefix(*whole_, size_);
+    return std::any_of(files.begin(), files.end(), [&](FileIndex file) {
+      return file >= 0 && (*whole_)[file].source->mentions(name);
+    });
   }
 
-  /// Whether a user's header pastes tokens, and has one that the name starts or ends with.
-  static bool could_paste(const SourceFile& file, std::string_view name) {
-    if (!file.is_users()) return false;
-    const bool pastes = file.source->text.find("##") != std::string::npos ||
-                        file.source->text.find("CAT") != std::string::npos;
-    for (std::size_t cut = 1; pastes && cut < name.size(); ++cut) {
-      if (file.source->mentions(name.substr(0, cut)) || file.source->mentions(name.substr(cut))) {
-        return true;
+  /// Whether the user's part of the prefix has the name, or pastes tokens and has one that the name
+  /// starts or ends with. The pasting macro and its operands may lie in different files.
+  bool users_could_spell(std::string_view name) {
+    if (!users_words_) collect_users_words();
+    const auto has = [&](std::string_view word) { return users_words_->contains(word); };
+    for (std::size_t cut = 1; pastes_ && cut < name.size(); ++cut) {
+      if (has(name.substr(0, cut)) || has(name.substr(cut))) return true;
+    }
+    return has(name);
+  }
+
+  void collect_users_words() {
+    users_words_.emplace();
+    add_words(std::string_view{builder_.program().source->text}.substr(0, size_));
+    for (const FileIndex file : files_in_prefix(builder_.graph(), size_)) {
+      if (file >= 0 && builder_.graph()[file].is_users()) {
+        add_words(builder_.graph()[file].source->text);
       }
     }
-    return false;
+    for (const Define& define : builder_.flags().defines) add_words(define.value);
+  }
+
+  void add_words(std::string_view text) {
+    Lexer lexer{text};
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
+      // The toolkit's pasting macros have such names.
+      pastes_ |= token.text == "##" || token.text.find("CAT") != std::string::npos;
+      users_words_->insert(std::move(token.text));
+    }
   }
 
   const JobBuilder& builder_;
   std::size_t size_;
   Family& family_;
   std::optional<IncludeGraph> whole_;
+  std::optional<std::set<std::string, std::less<>>> users_words_;
+  bool pastes_ = false;
 };
 
 void add_pch_form(const JobBuilder& builder, const Digest& family, std::size_t size,

@@ -100,10 +100,10 @@ class Scanner {
   IncludeGraph run() {
     graph_.files.push_back({Origin::command_line, "<command line>", command_line_text(flags_)});
     graph_.files.push_back({Origin::program, program_.name, program_.source});
-    // A header that a macro names may define more macros, which may name more headers.
-    for (std::size_t done = 0; done < graph_.files.size();) {
-      for (; done < graph_.files.size(); ++done) follow_references(done);
-      follow_macros();
+    follow_new_files();
+    if (skipped_toolkit_) {
+      look_for_namesakes();
+      follow_new_files();
     }
     for (const auto& [spelling, target] : unchanged_) {
       const auto alias = graph_.aliases.find(spelling);
@@ -112,22 +112,38 @@ class Scanner {
     return std::move(graph_);
   }
 
-  /// Whether a toolkit header that was not read could include one of the user's.
-  bool toolkit_may_be_shadowed() const {
-    if (!skipped_toolkit_) return false;
-    const auto header_shadows = [&](const auto& header) {
-      const std::string& name = header.first;
-      return standard_header(name) ||
-             toolkit_has(parent_path(name), name.substr(name.rfind('/') + 1));
-    };
-    const auto folder_shadows = [&](const std::string& folder) {
-      return !is_toolkit_dir(folder) && has_shadowing_file(folder, "");
-    };
-    return std::any_of(program_.headers.begin(), program_.headers.end(), header_shadows) ||
-           std::any_of(flags_.include_dirs.begin(), flags_.include_dirs.end(), folder_shadows);
-  }
+  /// Whether a toolkit header that was not read could include one of the user's for its own.
+  bool toolkit_may_be_shadowed() const { return toolkit_may_be_shadowed_; }
 
  private:
+  /// A header that a macro names may define more macros, which may name more headers.
+  void follow_new_files() {
+    while (files_followed_ < graph_.files.size()) {
+      while (files_followed_ < graph_.files.size()) follow_references(files_followed_++);
+      follow_macros();
+    }
+  }
+
+  void look_for_namesakes() {
+    for (const auto& [name, text] : program_.headers) {
+      toolkit_may_be_shadowed_ |= toolkit_has(parent_path(name), name.substr(name.rfind('/') + 1));
+      add_stand_in(name);
+    }
+    for (const std::string& folder : flags_.include_dirs) {
+      if (is_toolkit_dir(folder)) continue;
+      const std::vector<std::string> names = platform::list_folder(folder);
+      toolkit_may_be_shadowed_ |= has_shadowing_file(folder, "", names);
+      for (const std::string& name : names) add_stand_in(name);
+    }
+  }
+
+  /// NVRTC fails if the toolkit asks for a standard header, so the toolkit need not be read to
+  /// know.
+  void add_stand_in(const std::string& name) {
+    if (!standard_header(name)) return;
+    graph_.stand_ins.emplace(name, resolve({name, true}, IncludeGraph::command_line, false));
+  }
+
   bool toolkit_has(const std::string& subfolder, const std::string& name) const {
     return std::any_of(toolkit_dirs_.begin(), toolkit_dirs_.end(), [&](const std::string& folder) {
       return toolkit_.has_entry(join_path(folder, subfolder), name);
@@ -135,14 +151,14 @@ class Scanner {
   }
 
   /// Descends only into folders that the toolkit has too.
-  bool has_shadowing_file(const std::string& root, const std::string& subfolder) const {
-    const std::string folder = join_path(root, subfolder);
-    const std::vector<std::string> names = platform::list_folder(folder);
+  bool has_shadowing_file(const std::string& root, const std::string& subfolder,
+                          const std::vector<std::string>& names) const {
     return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
-      if (!toolkit_has(subfolder, name) && !(subfolder.empty() && standard_header(name)))
-        return false;
-      return platform::is_file(join_path(folder, name)) ||
-             has_shadowing_file(root, join_path(subfolder, name));
+      if (!toolkit_has(subfolder, name)) return false;
+      const std::string inner = join_path(subfolder, name);
+      const std::string path = join_path(root, inner);
+      return platform::is_file(path) ||
+             has_shadowing_file(root, inner, platform::list_folder(path));
     });
   }
 
@@ -287,7 +303,8 @@ class Scanner {
                               .source = is_toolkit ? toolkit_.text(path) : read_header(path),
                               .next_folder = next_folder});
     } else if (const SourceFile& file = graph_[known->second];
-               !is_toolkit && !file.source->references.empty()) {
+               !is_toolkit &&
+               (!file.source->references.empty() || !file.source->computed_includes.empty())) {
       // Through a link in another folder, its own includes may mean other files.
       graph_.is_certain &= real_folder(path) == real_folder(file.path);
     }
@@ -305,7 +322,9 @@ class Scanner {
   IncludeGraph graph_;
   MacroTable macros_;
   std::size_t files_in_table_ = 0;
+  std::size_t files_followed_ = 0;
   bool skipped_toolkit_ = false;
+  bool toolkit_may_be_shadowed_ = false;
   std::map<std::pair<Origin, std::string>, FileIndex> by_name_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, FileIndex> by_identity_;
   std::set<std::pair<std::string, FileIndex>> unchanged_;  // Spellings that are not rewritten.
@@ -318,12 +337,16 @@ Digest IncludeGraph::digest() const {
   Writer writer;
   writer.bytes.reserve(64 * files.size());
   for (const SourceFile& file : files) writer(file.source->digest, file.targets, file.computed);
+  for (const auto& [name, file] : stand_ins) writer(name, file);
   return digest_of_bytes(writer(has_toolkit_files, needs_disk).bytes);
 }
 
-std::size_t IncludeGraph::user_files() const {
-  return static_cast<std::size_t>(
-      std::count_if(files.begin(), files.end(), [](const auto& file) { return file.is_users(); }));
+bool IncludeGraph::covers(const IncludeGraph& other) const {
+  std::set<std::pair<std::string_view, Digest>> known;
+  for (const SourceFile& file : files) known.emplace(file.path, file.source->digest);
+  return std::all_of(other.files.begin(), other.files.end(), [&](const SourceFile& file) {
+    return !file.is_users() || known.contains({file.path, file.source->digest});
+  });
 }
 
 IncludeGraph scan_includes(const ProgramData& program, const Flags& flags,

@@ -42,12 +42,14 @@ struct IncludeGraph {
   /// Covers the contents and how they refer to each other, but no path.
   Digest digest() const;
 
-  /// How many of the files are the user's.
-  std::size_t user_files() const;
+  /// Whether each of the user's files in `other` is here too, with the same bytes.
+  bool covers(const IncludeGraph& other) const;
 
   std::vector<SourceFile> files;
   /// The names that reach NVRTC as they were spelled, since a macro made them.
   std::map<std::string, FileIndex> aliases;
+  /// The user's own standard headers, which a toolkit header that was not read may ask for.
+  std::map<std::string, FileIndex> stand_ins;
   bool has_toolkit_files = false;  ///< If so, none is `left_to_nvrtc`.
   bool needs_disk = false;         ///< A macro-made name means different files in different places.
   bool knows_includes = true;      ///< False if a macro may name a header that is not here.
@@ -57,7 +59,7 @@ struct IncludeGraph {
 };
 
 enum class Depth : std::uint8_t {
-  users_files,  ///< The toolkit's are read too if the user has a header that could shadow one.
+  users_files,  ///< The toolkit's are read too if a user's header could shadow one of them.
   all_files,
 };
 

@@ -33,8 +33,12 @@ bool Lexer::skip_comment() {
   const std::size_t slash = position_++;
   const char second = peek();
   if (second == '*') {
-    const std::size_t close = text_.find("*/", position_ + 1);
-    position_ = close == npos ? text_.size() : close + 2;
+    ++position_;
+    do {  // A line may be continued between the star and the slash.
+      const std::size_t star = text_.find('*', position_);
+      position_ = star == npos ? text_.size() : star + 1;
+    } while (peek() != '/' && position_ < text_.size());
+    position_ = std::min(position_ + 1, text_.size());
   } else if (second == '/') {
     do {
       position_ = std::min(text_.find('\n', position_ + 1), text_.size());

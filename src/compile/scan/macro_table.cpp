@@ -155,8 +155,10 @@ class Readings {
 void add_header(std::span<const Token> tokens, NamedHeaders& named) {
   auto header = HeaderName::parse(spell(tokens));
   if (!header) return;
-  // Such as __CUDA_ARCH__, which the compiler would have replaced.
-  if (header->spelling.find("__CUDA") != std::string::npos) named.is_complete = false;
+  // The compiler would have replaced its own macros, such as __CUDA_ARCH__.
+  for (const char* start : {"__CUDA", "__NV", "__cplusplus", "__cpp_", "__LINE__"}) {
+    if (header->spelling.find(start) != std::string::npos) named.is_complete = false;
+  }
   named.headers.push_back(std::move(*header));
 }
 

@@ -15,6 +15,12 @@ bool is_probe(std::string_view word) {
   return word == "__has_include" || word == "__has_include_next";
 }
 
+/// Whether the word is the macro, or a part of it that `##` could complete. Of any two parts, one
+/// has four letters.
+bool may_become(std::string_view word, std::string_view macro) {
+  return word.size() >= 4 && (macro.starts_with(word) || macro.ends_with(word));
+}
+
 std::string join(Line tokens) {
   std::string text;
   for (const Token& token : tokens) {
@@ -54,9 +60,11 @@ class DirectiveReader {
  private:
   Token next(bool header_name_may_follow = false) {
     Token token = lexer_.next(header_name_may_follow);
-    if (const std::string& word = token.text; word.starts_with("__")) {
-      source_.uses_time |= word == "__DATE__" || word == "__TIME__" || word == "__TIMESTAMP__";
-      source_.uses_file_name |= word.find("FILE") != std::string::npos;
+    if (const std::string& word = token.text; word.starts_with("__") || word.ends_with("__")) {
+      source_.uses_time |= may_become(word, "__DATE__") || may_become(word, "__TIME__") ||
+                           may_become(word, "__TIMESTAMP__");
+      source_.uses_file_name |=
+          word.find("FILE") != std::string::npos || may_become(word, "__FILE__");
     }
     return token;
   }
@@ -156,10 +164,9 @@ std::shared_ptr<const SourceText> SourceText::read(std::string text) {
   return source;
 }
 
-bool SourceText::mentions(std::string_view identifier, std::size_t size) const {
-  const std::string_view part = std::string_view{text}.substr(0, size);
-  if (part.find(identifier) == std::string_view::npos) return false;
-  Lexer lexer{part};
+bool SourceText::mentions(std::string_view identifier) const {
+  if (text.find(identifier) == std::string::npos) return false;
+  Lexer lexer{text};
   for (Token token = lexer.next(); token.kind != Kind::end; token = lexer.next()) {
     if (token.text == identifier) return true;
   }

@@ -44,8 +44,8 @@ struct SourceText {
   /// `text` is already decoded.
   static std::shared_ptr<const SourceText> read(std::string text);
 
-  /// Whether the identifier occurs outside comments and strings, in the first `size` bytes.
-  bool mentions(std::string_view identifier, std::size_t size = std::string::npos) const;
+  /// Whether the identifier occurs outside comments and strings.
+  bool mentions(std::string_view identifier) const;
 
   std::string text;
   Digest digest;

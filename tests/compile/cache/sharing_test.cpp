@@ -10,6 +10,17 @@ TEST_F(Caching, AHitOpensNoNvrtcAndACompileNoDriver) {
   EXPECT_EQ(output_of(client("sync", kernel_file())), "hit");
 }
 
+TEST_F(Caching, AHitOpensNoNvrtcThatOnlyTheSystemLoaderFinds) {
+  const std::string name = "libnvrtc.so." + std::to_string(nvrtc_version().major);
+  if (output_of("/sbin/ldconfig -p").find(name) == std::string::npos) {
+    GTEST_SKIP() << "the system loader's cache has no NVRTC";
+  }
+  const std::string command =
+      client("sync", kernel_file(), "-u LD_LIBRARY_PATH CUJIT_NVRTC=" + name);
+  EXPECT_EQ(output_of(command), "miss libnvrtc");
+  EXPECT_EQ(output_of(command), "hit");
+}
+
 TEST_F(Caching, AFolderThatCannotBeUsedCostsOnlyTime) {
   const std::string file = kernel_file();
   EXPECT_EQ(output_of(client("sync", file, "-u CUJIT_CACHE_DIR -u HOME -u XDG_CACHE_HOME")),

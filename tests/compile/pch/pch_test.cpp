@@ -60,6 +60,18 @@ TEST_F(PrecompiledHeaders, ServeVariantsAndAreNeverStale) {
 #endif
 }
 
+TEST_F(PrecompiledHeaders, SeeADefineWhoseNameIsPastedOrSplit) {
+  write("join.h", "#define JOIN(a, b) a##b");
+  write_heavy(
+      "100",
+      "#include \"join.h\"\n#if JOIN(USE_, FAST)\n#define A 10\n#else\n#define A 0\n#endif\n"
+      "#if SPL\\\nIT\n#define B 20\n#else\n#define B 0\n#endif");
+  write_light("A + B");
+  reuses({"USE_FAST=0", "SPLIT=0"}, 100);
+  reuses({"USE_FAST=1", "SPLIT=0"}, 110);
+  reuses({"USE_FAST=0", "SPLIT=1"}, 120);
+}
+
 TEST_F(PrecompiledHeaders, DoNotSwallowAHeadersWarning) {
   write_heavy("100", "#warning mind this");
   write_light("1");

@@ -156,6 +156,22 @@ TEST_F(Workers, AreNoChildrenOfTheHostAndKeepNoneOfItsFiles) {
   std::signal(SIGCHLD, previous);
 }
 
+TEST_F(Workers, AreTheOnlyWayForAChildForkedDuringACompile) {
+  const auto fork_during_compile = [] {
+    configure({.workers = 0});
+    const CompileJob job = Program{endless_source}.compile_async();
+    std::this_thread::sleep_for(std::chrono::seconds{1});
+    if (fork() == 0) {
+      alarm(10);
+      std::fputs(message_of<NvrtcError>([] { Program{""}.compile(); }).c_str(), stderr);
+      std::_Exit(0);
+    }
+    wait(nullptr);
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(fork_during_compile(), testing::ExitedWithCode(0), "forked while");
+}
+
 TEST_F(Workers, AreNotSharedWithAForkedChild) {
   compile_all(requests(1));
   const auto compile_in_child = [] {
