@@ -1,10 +1,27 @@
 // Fails unless worker processes compile, since cujit would quietly do without them.
-#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
 
 #include <cujit/compile_all.hpp>
 #include <cujit/cujit.hpp>
+
+namespace {
+
+/// A worker is no child of ours, but has our id at the end of its command line.
+bool has_worker() {
+  const std::string ending = '\0' + std::to_string(getpid()) + '\0';
+  for (const auto& process : std::filesystem::directory_iterator{"/proc"}) {
+    std::string line;
+    std::getline(std::ifstream{process.path() / "cmdline"}, line);
+    if (line.starts_with("cujit-worker") && line.ends_with(ending)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 int main() {
   cujit::configure({.cache = false, .workers = 2});
@@ -16,7 +33,7 @@ int main() {
     std::puts("the PTX lacks its value");
     return 1;
   }
-  if (waitpid(-1, nullptr, WNOHANG | __WALL) != 0) {
+  if (!has_worker()) {
     std::puts("no worker is alive");
     return 1;
   }
