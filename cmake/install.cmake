@@ -6,6 +6,8 @@ set(cujit_package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/cujit")
 
 install(TARGETS cujit EXPORT cujit-targets)
 if(CUJIT_BUILD_CLI)
+  # Exported apart, since vcpkg wants every target of the library's file built for debugging too.
+  install(EXPORT cujit-cli-targets NAMESPACE cujit:: DESTINATION "${cujit_package_dir}")
   cmake_path(ABSOLUTE_PATH CUJIT_INSTALL_TOOLDIR BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}"
     OUTPUT_VARIABLE cujit_tool_dir)
   file(RELATIVE_PATH cujit_tool_to_library "${cujit_tool_dir}" "${CMAKE_INSTALL_FULL_LIBDIR}")

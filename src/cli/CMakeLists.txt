@@ -25,4 +25,4 @@ if(CUJIT_BUILD_SIM)
   set_target_properties(cujit_cli PROPERTIES
     CUJIT_HAS_SIMULATOR TRUE EXPORT_PROPERTIES CUJIT_HAS_SIMULATOR)
 endif()
-install(TARGETS cujit_cli EXPORT cujit-targets DESTINATION "${CUJIT_INSTALL_TOOLDIR}")
+install(TARGETS cujit_cli EXPORT cujit-cli-targets DESTINATION "${CUJIT_INSTALL_TOOLDIR}")
