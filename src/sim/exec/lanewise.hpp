@@ -15,6 +15,13 @@
 
 #include "sim/exec/instruction.hpp"
 
+/// Compiles a function that is no handler for wide vectors too; the loader picks one.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define CUJIT_ALSO_WIDE [[gnu::target_clones("avx2", "default")]]
+#else
+#define CUJIT_ALSO_WIDE
+#endif
+
 namespace cujit::sim {
 
 /// A row's worth of values outside the register file.

@@ -23,6 +23,10 @@ constexpr unsigned patience_when_busy = 4096;
 /// A worker that waits gives up its core now and then, since it may be keeping another from it.
 constexpr unsigned idle_turns_per_nap = 2048;
 
+/// Rounds after which a launch counts as stalled, if its blocks spin and if they look busy.
+constexpr unsigned idle_rounds_of_a_stall = 64;
+constexpr unsigned busy_rounds_of_a_stall = 512;
+
 /// The host's rounding and flushing modes are the caller's business, and not the kernel's.
 class DefaultFloatingPoint {
  public:
@@ -55,7 +59,7 @@ class Worker {
     constexpr std::uint64_t warps_per_sm = 64;
     constexpr std::uint64_t shared_bytes_per_sm = 228 * 1024;
     const auto blocks_per_sm =
-        std::clamp<std::uint64_t>(shared_bytes_per_sm / grid.shared_end, 1, 32);
+        std::clamp<std::uint64_t>(shared_bytes_per_sm / grid.shared_bytes(), 1, 32);
     const std::uint64_t warps = align_up(launch_.block.volume(), warp_size) / warp_size;
     most_resident_ = launch_.cooperative
                          ? blocks_
@@ -65,7 +69,7 @@ class Worker {
   }
 
   void run() {
-    while (!grid_.has_failed() && (!resident_.empty() || admit())) {
+    while ((!resident_.empty() || admit()) && !must_stop(*resident_.front())) {
       if (launch_.cancel != nullptr && launch_.cancel->load(std::memory_order_relaxed)) {
         grid_.fail(fault_without_place(FaultKind::cancelled, "the launch was cancelled"));
         break;
@@ -76,6 +80,16 @@ class Worker {
   }
 
  private:
+  /// A check reports the first block that faults, whichever worker gets to a fault first.
+  [[nodiscard]] bool must_stop(const Block& block) const {
+    return grid_.has_failed() && (launch_.bounds == nullptr || is_stalled() ||
+                                  block.index() >= grid_.first_failed_block);
+  }
+
+  [[nodiscard]] bool is_stalled() const {
+    return idle_rounds_ >= idle_rounds_of_a_stall || rounds_ >= busy_rounds_of_a_stall;
+  }
+
   bool admit() {
     if (next_ == end_) {
       next_ = std::min(grid_.next_block.fetch_add(batch_, std::memory_order_relaxed), blocks_);
@@ -100,7 +114,7 @@ class Worker {
     bool is_idle = true;
     std::size_t kept = 0;
     for (std::unique_ptr<Block>& block : resident_) {
-      if (!grid_.has_failed()) is_idle &= block->run(thread_instructions_) == Pause::spinning;
+      if (!must_stop(*block)) is_idle &= block->run(thread_instructions_) == Pause::spinning;
       if (!block->has_finished()) {
         std::swap(resident_[kept++], block);
         continue;
@@ -116,6 +130,7 @@ class Worker {
 
     idle_rounds_ = is_idle ? idle_rounds_ + 1 : 0;
     if (++rounds_ % patience_when_busy == 0) admit_more(kept);
+    if (launch_.is_stalled != nullptr && is_stalled()) *launch_.is_stalled = true;
     if (is_idle) wait_for_others();
   }
 

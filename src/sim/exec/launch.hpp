@@ -13,6 +13,7 @@
 
 namespace cujit::sim {
 
+class BoundsObserver;
 class Observer;
 
 /// One launch. The caller has checked it against the device's limits and the kernel's.
@@ -30,6 +31,11 @@ struct Launch {
   const std::atomic<bool>* cancel = nullptr;
   /// Sees what the kernel does. With one, the launch runs on its caller alone, in a fixed order.
   Observer* observer = nullptr;
+  BoundsObserver* bounds = nullptr;
+  /// Unless it is 0, shuffles the order in which a block's warps take turns.
+  unsigned seed = 0;
+  /// Set once the launch seems to wait for something outside itself.
+  std::atomic<bool>* is_stalled = nullptr;
 };
 
 struct LaunchResult {

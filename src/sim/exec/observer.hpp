@@ -13,6 +13,8 @@
 
 namespace cujit::sim {
 
+struct Frame;
+
 enum class AccessKind : std::uint8_t { read, write, atomic };
 
 /// `weak` is an ordinary access; `volatile_` orders as `relaxed` does at system scope.
@@ -41,6 +43,20 @@ struct Access {
   const std::uint64_t* addresses = nullptr;
   /// By lane, the `size` bytes that a write is about to store. Null for other kinds.
   const std::byte* const* values = nullptr;
+  /// Whether an atomic may be the first to write its memory, as an exchange may.
+  bool overwrites = false;
+};
+
+/// One thread's access, with all that a report says of it.
+struct LaneAccess {
+  std::uint64_t block = 0;
+  unsigned thread = 0;
+  std::uint32_t location = 0;
+  const Frame* frame = nullptr;  ///< For `calls_leading_to`.
+  Space space = Space::global;
+  AccessKind kind = AccessKind::read;
+  unsigned size = 0;
+  std::uint64_t address = 0;  ///< Within `space`.
 };
 
 /// What an observer may ask while a launch runs.
@@ -53,8 +69,8 @@ class LaunchView {
   /// The exact bounds of all that a block may access in shared memory, in order of address: the
   /// system's reserved part, each variable, and the dynamic part.
   [[nodiscard]] virtual std::vector<Extent> shared_variables() const = 0;
-  /// During `Observer::access`: the same for a lane's `.local` variables and `alloca` memory.
-  [[nodiscard]] virtual std::vector<Extent> local_variables(unsigned lane) const = 0;
+  /// During a call with a Site: the host's copy of the block's shared memory.
+  [[nodiscard]] virtual const std::byte* shared_memory() const = 0;
   /// During a call with a Site: the locations of the calls that led there, innermost first.
   [[nodiscard]] virtual std::vector<std::uint32_t> call_stack() const = 0;
   /// The global memory that the launch itself provides for grid synchronisation.
@@ -82,9 +98,10 @@ class Observer {
   virtual void fence(const Site& /*site*/, Ordering /*ordering*/, Scope /*scope*/) {}
 
   /// Lanes reach a barrier. `waits` is false for `bar.arrive`. `threads` is the count that the
-  /// instruction gives, or 0 for the whole block.
+  /// instruction gives, or 0 for the whole block. `is_aligned` is true if all must use this one
+  /// instruction, as with `__syncthreads`.
   virtual void barrier_arrive(const Site& /*site*/, unsigned /*barrier*/, unsigned /*threads*/,
-                              bool /*waits*/) {}
+                              bool /*waits*/, bool /*is_aligned*/) {}
   /// A barrier completes. Bit w of `warps` is set if warp w waited at it.
   virtual void barrier_release(std::uint64_t /*block*/, unsigned /*barrier*/,
                                std::uint32_t /*warps*/) {}
@@ -94,7 +111,24 @@ class Observer {
   /// memory.
   virtual void warp_operation(const Site& /*site*/, const LaneMask* /*members*/,
                               bool /*orders_memory*/) {}
+  /// After `warp_operation`, for a shuffle: the lane that each lane reads.
+  virtual void shuffle(const Site& /*site*/, const LaneMask* /*members*/,
+                       const std::uint32_t* /*origins*/) {}
   virtual void exit(const Site& /*site*/) {}
+};
+
+/// Hears only of what is out of the ordinary, so a launch keeps its speed and its threads. They
+/// may all call it at once. With one, shared variables lie apart from each other.
+class BoundsObserver {
+ public:
+  virtual ~BoundsObserver() = default;
+
+  /// An access is in shared or local memory, but in no variable. It goes ahead, as on hardware.
+  virtual void strayed(const LaunchView& view, const LaneAccess& access, const Extent& nearest) = 0;
+  /// An access is about to fault. `nearest` is for shared and local memory, and may have no name.
+  virtual void refused(const LaunchView& view, const LaneAccess& access, const Extent& nearest) = 0;
+  /// Called at least once for each range of global memory that the launch uses.
+  virtual void reached(const LaunchView& view, const LaneAccess& access) = 0;
 };
 
 }  // namespace cujit::sim

@@ -89,6 +89,8 @@ void FunctionBuilder::place_locals() {
     function_.locals.push_back({std::string{variable.name}, field.offset, field.size});
   }
   function_.local_bytes = function_.frame_bytes;
+  // A gap, so that the memory check can tell an overrun from the use of a parameter.
+  if (!function_.locals.empty()) reserve_field(16, 1);
   line_ = syntax_.line;
 }
 

@@ -203,6 +203,7 @@ void decode_atomic(Decoder& decoder) {
       decoder.accept_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
   if (!index) decoder.malformed("an operation is missing");
   const auto operation = static_cast<Operation>(*index);
+  mode.overwrites = operation == Operation::exch;
   const bool compares = operation == Operation::cas;
   const bool keeps_subnormals = decoder.accept("noftz");
   Atomic atomic{.count = accept_vector(decoder), .can_poll = returns};

@@ -17,6 +17,7 @@ namespace {
 enum class Action : std::uint8_t { sync, arrive, count, all, any };
 
 /// Operands: the barrier, the thread count or 0, a predicate to reduce, and its result.
+/// `Instruction::offset` is 1 if it is aligned.
 void arrive(Lanes& lanes, const Instruction& instruction) {
   Warp& warp = warp_of(lanes);
   const unsigned lane = first_lane(lanes.mask);
@@ -29,7 +30,7 @@ void arrive(Lanes& lanes, const Instruction& instruction) {
   }
   const bool waits = static_cast<Action>(instruction.mode) != Action::arrive;
   if (warp.observer != nullptr) {
-    warp.observer->barrier_arrive(warp.site(instruction), barrier, threads, waits);
+    warp.observer->barrier_arrive(warp.site(instruction), barrier, threads, waits, instruction.offset != 0);
   }
   warp.wait_at_barrier(barrier, threads, waits,
                        lanes.predicate(instruction.operands[2]) & lanes.mask);
@@ -51,7 +52,7 @@ void decode_barrier(Decoder& decoder) {
     return CollectiveOperands{decoder.source(0, Type::b32)}.emit(decoder, synchronize_lanes);
   }
   decoder.accept("cta");
-  decoder.accept("aligned");
+  const bool is_aligned = decoder.accept("aligned") || decoder.opcode() == "bar";
   const Action action = accept_action(decoder);
   const bool reduces = action >= Action::count;
   std::array<Slot, 4> operands{};
@@ -66,7 +67,7 @@ void decode_barrier(Decoder& decoder) {
     operands[1] = decoder.source(next++, Type::u32);
   }
   if (reduces) operands[2] = decoder.source(next, Type::pred);
-  decoder.emit(arrive, operands, static_cast<std::uint32_t>(action));
+  decoder.emit(arrive, operands, static_cast<std::uint32_t>(action)).offset = is_aligned ? 1 : 0;
 }
 
 void fence(Lanes& lanes, const Instruction& instruction) {

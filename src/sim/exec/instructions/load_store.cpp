@@ -9,6 +9,7 @@
 #include "sim/exec/instructions/families.hpp"
 #include "sim/exec/instructions/parameters.hpp"
 #include "sim/exec/run/block.hpp"
+#include "sim/exec/run/grid.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -90,7 +91,7 @@ template <class T, unsigned Count>
 /// Where a whole warp's values lie side by side in one range of global memory, or null.
 template <class T>
 std::byte* contiguous_global(Warp& warp, const Instruction& instruction, bool writes) {
-  if (warp.mask != all_lanes || warp.observer != nullptr) return nullptr;
+  if (warp.mask != all_lanes) return nullptr;
   const uint64_t* const bases = warp.row<uint64_t>(instruction.operands[0]);
   uint64_t gaps = 0;
   uint64_t expected = bases[0];
@@ -102,7 +103,11 @@ std::byte* contiguous_global(Warp& warp, const Instruction& instruction, bool wr
   const bool fits =
       first >= range.begin && first < range.end && range.end - first >= sizeof(Row<T>);
   const bool is_valid = fits && first % sizeof(T) == 0 && (range.writable || !writes);
-  return gaps == 0 && is_valid ? reinterpret_cast<std::byte*>(first) : nullptr;
+  if (gaps != 0 || !is_valid) return nullptr;
+  if (warp.observer != nullptr) {
+    observe_usual(warp, instruction, writes ? warp.row<T>(instruction.operands[1]) : nullptr);
+  }
+  return reinterpret_cast<std::byte*>(first);
 }
 
 /// Asks for what the next warps of the block are likely to want.
@@ -137,17 +142,19 @@ void move_shared_word(Lanes& lanes, const Instruction& instruction) {
   constexpr unsigned group = 8;
   constexpr Handler in_general = Stores ? store<uint32_t, 1> : load<uint32_t, 1>;
   Warp& warp = warp_of(lanes);
-  if (warp.mask != all_lanes || warp.observer != nullptr) return in_general(lanes, instruction);
+  if (warp.mask != all_lanes) return in_general(lanes, instruction);
 
   const auto offset = static_cast<uint32_t>(displacement(warp, instruction));
-  const auto last = static_cast<uint32_t>(warp.block.shared_size() - 4);
   const A* const bases = warp.row<A>(instruction.operands[0]);
+  SharedSlot slot{0, static_cast<uint32_t>(warp.block.shared_size())};
+  if (warp.bounds != nullptr) slot = warp.grid.shared_slot(static_cast<uint32_t>(bases[0]) + offset);
+  const uint32_t last = slot.end - 4;
   alignas(32) Row<uint32_t> addresses;
   uint32_t low = 0;
   uint32_t high = 0;
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     addresses[lane] = static_cast<uint32_t>(bases[lane]) + offset;
-    low |= addresses[lane];
+    low |= addresses[lane] - slot.begin;
     high |= last - addresses[lane];
   }
   if (((low | high) >> 31U | (low & 3U)) != 0) return in_general(lanes, instruction);
@@ -163,6 +170,7 @@ void move_shared_word(Lanes& lanes, const Instruction& instruction) {
     return reinterpret_cast<uint32_t*>(shared + addresses[lane]);
   };
   uint32_t* const values = warp.row<uint32_t>(instruction.operands[1]);
+  if (warp.observer != nullptr) observe_usual(warp, instruction, Stores ? values : nullptr);
   for (unsigned first = 0; first < warp_size; first += group) {
     Words distances;
     std::memcpy(&distances, &addresses[first], sizeof distances);

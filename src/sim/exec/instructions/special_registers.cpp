@@ -50,7 +50,7 @@ uint64_t environment(const Warp& warp, unsigned number) {
 }
 
 uint64_t user_shared_bytes(const Warp& warp, unsigned /*part*/) {
-  return warp.grid.shared_end - reserved_shared_bytes;
+  return warp.grid.shared_bytes() - reserved_shared_bytes;
 }
 
 constexpr SpecialRegister special_registers[] = {
@@ -86,7 +86,7 @@ constexpr SpecialRegister special_registers[] = {
     {"%dynamic_smem_size", Suffix::none,
      [](const Warp& w, unsigned) -> uint64_t { return w.grid.launch().dynamic_shared_bytes; }},
     {"%total_smem_size", Suffix::none, user_shared_bytes},
-    {"%aggr_smem_size", Suffix::none, [](const Warp& w, unsigned) { return w.grid.shared_end; }},
+    {"%aggr_smem_size", Suffix::none, [](const Warp& w, unsigned) { return w.grid.shared_bytes(); }},
     {"%reserved_smem_offset_begin", Suffix::none, fixed<0>},
     {"%reserved_smem_offset_end", Suffix::none, fixed<reserved_shared_bytes>},
     {"%reserved_smem_offset_cap", Suffix::none, fixed<reserved_shared_bytes>},

@@ -51,6 +51,10 @@ void shuffle(Lanes& lanes, const Instruction& instruction) {
     origins[lane] = is_valid ? origin : lane;
     return is_valid;
   });
+  if (const Warp& warp = warp_of(lanes); warp.observer != nullptr) {
+    warp.observer->shuffle(warp.site(instruction), lanes.row<LaneMask>(instruction.operands[0]),
+                           origins.data());
+  }
   Row<uint32_t> results;
   for (unsigned lane = 0; lane < warp_size; ++lane) results[lane] = values[origins[lane]];
   put<uint32_t>(lanes, instruction.operands[1], results);

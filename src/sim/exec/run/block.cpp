@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <random>
 
 #include "sim/exec/instructions/barrier.hpp"
 #include "sim/exec/run/grid.hpp"
@@ -14,6 +15,11 @@ Block::Block(Grid& grid, RangeCache& ranges)
     : grid_{grid}, shared_(align_up(grid.shared_end, 128) / sizeof(CacheLine)) {
   for (unsigned index = 0; index * warp_size < grid.launch().block.volume(); ++index) {
     warps_.push_back(std::make_unique<Warp>(grid, *this, ranges, index));
+    turns_.push_back(warps_.back().get());
+  }
+  if (const unsigned seed = grid.launch().seed; seed != 0) {
+    std::minstd_rand random{seed};
+    for (std::size_t i = turns_.size(); i > 1; --i) std::swap(turns_[i - 1], turns_[random() % i]);
   }
 }
 
@@ -30,7 +36,7 @@ Pause Block::run(std::uint64_t& count) {
   unsigned spins = 0;
   for (bool has_paused = false; !has_paused && !has_finished();) {
     const unsigned runs_before = runs;
-    for (const auto& warp : warps_) {
+    for (Warp* const warp : turns_) {
       if (warp->is_blocked()) continue;
       try {
         const Pause pause = warp->run(count);

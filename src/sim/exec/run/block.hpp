@@ -48,6 +48,7 @@ class Block {
 
   Grid& grid_;
   std::vector<std::unique_ptr<Warp>> warps_;
+  std::vector<Warp*> turns_;
   std::vector<CacheLine> shared_;
   std::array<Barrier, barrier_count> barriers_{};
   std::uint32_t barriers_in_use_ = 0;

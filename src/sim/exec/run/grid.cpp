@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "sim/exec/run/warp.hpp"
+#include "sim/exec/run/block.hpp"
 
 namespace cujit::sim {
 
@@ -25,42 +25,50 @@ Grid::Grid(const LoadedImage& image, const KernelInfo& kernel, const Launch& lau
     if (symbol.space != Space::shared) symbols[i] = image.addresses()[symbol.variable];
   }
   for (const auto& [symbol, address] : plan.shared) symbols[symbol] = address;
+  dynamic_shared_address_ = plan.dynamic_shared_address;
+  if (launch.bounds != nullptr) spread_shared_variables();
   std::copy_n(launch.parameters.begin(), std::min(launch.parameters.size(), kernel.parameter_bytes),
               reinterpret_cast<std::byte*>(parameters.data()));
+}
+
+/// Leaves room around each, so that an index that is off by a whole row still hits no other.
+void Grid::spread_shared_variables() {
+  shared_slots_ = {{0, reserved_shared_bytes}};
+  shared_end = reserved_shared_bytes + slot_bytes;
+  const auto place = [&](std::uint64_t size, std::uint64_t alignment) {
+    const std::uint64_t begin = align_up(shared_end, std::max(alignment, slot_bytes));
+    shared_end = align_up(begin + size + std::max(size, slot_bytes), slot_bytes);
+    shared_slots_.resize(shared_end / slot_bytes, {static_cast<std::uint32_t>(begin),
+                                                   static_cast<std::uint32_t>(begin + size)});
+    return begin;
+  };
+  std::uint64_t dynamic_alignment = 1;
+  for (const auto& [index, address] : plan.shared) {
+    const Symbol& symbol = program.symbols[index];
+    if (symbol.is_dynamic) {
+      dynamic_alignment = std::max(dynamic_alignment, symbol.alignment);
+    } else {
+      symbols[index] = place(symbol.size, symbol.alignment);
+    }
+  }
+  dynamic_shared_address_ = place(launch_.dynamic_shared_bytes, dynamic_alignment);
+  for (const auto& [index, address] : plan.shared) {
+    if (program.symbols[index].is_dynamic) symbols[index] = dynamic_shared_address_;
+  }
 }
 
 std::vector<Extent> Grid::shared_variables() const {
   std::vector<Extent> extents{{"reserved shared memory", 0, reserved_shared_bytes}};
   for (const auto& [index, address] : plan.shared) {
     const Symbol& symbol = program.symbols[index];
-    if (!symbol.is_dynamic) extents.push_back({symbol.name, address, symbol.size});
+    if (!symbol.is_dynamic) extents.push_back({symbol.name, symbols[index], symbol.size});
   }
   extents.push_back(
-      {"dynamic shared memory", plan.dynamic_shared_address, launch_.dynamic_shared_bytes});
+      {"dynamic shared memory", dynamic_shared_address_, launch_.dynamic_shared_bytes});
   return extents;
 }
 
-std::vector<Extent> Grid::local_variables(unsigned lane) const {
-  std::vector<Extent> extents;
-  for (const Frame* frame = observed->frame; frame != nullptr; frame = frame->caller) {
-    const Function& function = *frame->function;
-    const std::uint64_t base = frame->base[lane];
-    // A parameter whose address is taken is read as local memory.
-    for (const FrameField& field : function.parameters) {
-      extents.push_back({"a parameter", base + field.offset, field.size});
-    }
-    for (const FrameField& field : function.results) {
-      extents.push_back({"a result", base + field.offset, field.size});
-    }
-    for (const Extent& local : function.locals) {
-      extents.push_back({local.name, base + local.begin, local.size});
-    }
-    const std::uint64_t end = base + function.frame_bytes;
-    if (frame->top[lane] > end) extents.push_back({"alloca", end, frame->top[lane] - end});
-  }
-  std::ranges::sort(extents, {}, &Extent::begin);
-  return extents;
-}
+const std::byte* Grid::shared_memory() const { return observed->block.shared(); }
 
 std::vector<std::uint32_t> Grid::call_stack() const { return calls_leading_to(*observed->frame); }
 
@@ -81,9 +89,13 @@ std::uint64_t Grid::now() {
                                     std::chrono::nanoseconds{1});
 }
 
-void Grid::fail(Fault fault) {
+void Grid::fail(Fault fault, std::uint64_t block) {
   fault.kernel = kernel_.name;
-  if (!failed_.exchange(true)) fault_ = std::move(fault);
+  const std::lock_guard lock{fault_mutex_};
+  if (block >= first_failed_block || (block == 0 && failed_ && fault.location.ptx_line == 0)) return;
+  fault_ = std::move(fault);
+  first_failed_block = block;
+  failed_ = true;
 }
 
 }  // namespace cujit::sim

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -22,6 +24,12 @@ inline Dim3 position_in(const Dim3& sizes, std::uint64_t index) {
           static_cast<std::uint32_t>(index / sizes.x / sizes.y)};
 }
 
+/// The shared addresses [begin, end).
+struct SharedSlot {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+};
+
 /// What all the workers of one launch share.
 class Grid final : public LaunchView {
  public:
@@ -35,16 +43,25 @@ class Grid final : public LaunchView {
     return program.locate(location);
   }
   [[nodiscard]] std::vector<Extent> shared_variables() const override;
-  [[nodiscard]] std::vector<Extent> local_variables(unsigned lane) const override;
+  [[nodiscard]] const std::byte* shared_memory() const override;
   [[nodiscard]] std::vector<std::uint32_t> call_stack() const override;
   [[nodiscard]] MemoryRange workspace() const override;
+
+  /// The shared memory that a block would take on hardware.
+  [[nodiscard]] std::uint64_t shared_bytes() const {
+    return plan.dynamic_shared_address + launch_.dynamic_shared_bytes;
+  }
+  /// With a BoundsObserver: the one shared variable that may hold `address`.
+  [[nodiscard]] SharedSlot shared_slot(std::uint64_t address) const {
+    return shared_slots_[std::min(address / slot_bytes, shared_slots_.size() - 1)];
+  }
 
   [[nodiscard]] MemoryRange find_range(std::uint64_t address) const;
   /// Nanoseconds. Under an observer they are counted rather than measured, so that runs repeat.
   std::uint64_t now();
 
-  /// Ends the launch. The first fault is the one reported.
-  void fail(Fault fault);
+  /// Ends the launch. Of several faults, that of the first block is the one reported.
+  void fail(Fault fault, std::uint64_t block = 0);
   [[nodiscard]] bool has_failed() const { return failed_.load(std::memory_order_relaxed); }
   std::optional<Fault> take_fault() { return std::move(fault_); }
 
@@ -55,15 +72,23 @@ class Grid final : public LaunchView {
   std::vector<CacheLine> parameters;
   std::uint64_t shared_end = 0;
   std::uint64_t id = 0;
-  const Warp* observed = nullptr;  ///< The warp that is running, if there is an observer.
+  Warp* observed = nullptr;  ///< The warp that is running, if there is an observer.
 
   // These change while workers run, so they keep apart from what workers only read.
   alignas(64) std::atomic<std::uint64_t> next_block = 0;
   std::atomic<std::uint64_t> resident_blocks = 0;
   std::atomic<std::uint64_t> thread_instructions = 0;
+  std::atomic<std::uint64_t> first_failed_block = UINT64_MAX;
 
  private:
+  static constexpr std::uint64_t slot_bytes = 1024;
+
+  void spread_shared_variables();
+
   alignas(64) CacheLine workspace_{};
+  std::uint64_t dynamic_shared_address_ = 0;
+  std::vector<SharedSlot> shared_slots_;
+  std::mutex fault_mutex_;
   const LoadedImage& image_;
   const KernelInfo& kernel_;
   const Launch& launch_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/exec/run/block.hpp"
+#include "sim/exec/run/bounds.hpp"
 #include "sim/exec/run/grid.hpp"
 
 namespace cujit::sim {
@@ -25,8 +26,7 @@ Space space_of(AccessMode mode, std::uint64_t address) {
 }
 
 /// The window that `address` would be in; it may be empty, or not hold it.
-inline Window window_around(Warp& warp, const Instruction& instruction, AccessMode mode,
-                            std::uint64_t address) {
+inline Window window_around(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode, std::uint64_t address) {
   const Space space = space_of(mode, address);
   const std::uint64_t begin = mode.space == Space::generic ? window_of(space) : 0;
   const auto host = [](const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); };
@@ -41,7 +41,12 @@ inline Window window_around(Warp& warp, const Instruction& instruction, AccessMo
             host(warp.grid.parameters.data())};
   }
   MemoryRange& range = cached_range(warp, instruction);
-  if (address < range.begin || address >= range.end) range = warp.grid.find_range(address);
+  if (address < range.begin || address >= range.end) {
+    range = warp.grid.find_range(address);
+    if (warp.bounds != nullptr && range.begin != range.end) {
+      warp.bounds->reached(warp.grid, describe_access(warp, lane, mode, address));
+    }
+  }
   if (mode.kind != AccessKind::read && !range.writable) return {};
   return {range.begin, range.end - range.begin, range.begin};
 }
@@ -50,6 +55,7 @@ inline Window window_around(Warp& warp, const Instruction& instruction, AccessMo
                                        std::uint64_t address) {
   const Space space = space_of(mode, address);
   const std::uint64_t offset = mode.space == Space::generic ? address - window_of(space) : address;
+  if (warp.bounds != nullptr) report_refusal(warp, describe_access(warp, lane, mode, address));
   constexpr std::array verbs{"load from", "store to", "atomic on"};
   const std::string access =
       fmt::format("a {}-byte {} {} address {:#x}", unsigned{mode.size},
@@ -81,19 +87,22 @@ inline Window window_around(Warp& warp, const Instruction& instruction, AccessMo
 
 [[gnu::noinline]] void observe(Warp& warp, const Instruction& instruction, AccessMode mode,
                                const Addresses& addresses, const std::byte* const* values) {
+  const auto tell = [&](const Site& site, Space space, const Addresses& within) {
+    if (space == Space::param) return;
+    warp.observer->access(site, {space, mode.kind, mode.ordering, mode.scope, mode.size,
+                                 within.data(), values, mode.overwrites});
+  };
+  if (mode.space != Space::generic) return tell(warp.site(instruction), mode.space, addresses);
+  if (are_all_global(addresses)) return tell(warp.site(instruction), Space::global, addresses);
   for (LaneMask left = warp.mask; left != 0;) {
     const Space space = space_of(mode, addresses[first_lane(left)]);
     Site site = warp.site(instruction);
     site.lanes =
         left & lanes_where([&](unsigned i) { return space_of(mode, addresses[i]) == space; });
     left &= ~site.lanes;
-    if (space == Space::param) continue;
     Addresses within = addresses;
-    if (mode.space == Space::generic) {
-      for (std::uint64_t& address : within) address -= window_of(space);
-    }
-    warp.observer->access(
-        site, {space, mode.kind, mode.ordering, mode.scope, mode.size, within.data(), values});
+    for (std::uint64_t& address : within) address -= window_of(space);
+    tell(site, space, within);
   }
 }
 
@@ -125,9 +134,10 @@ inline void resolve_all(Warp& warp, const Instruction& instruction, AccessMode m
                         const Addresses& addresses, Pointers& pointers,
                         const std::byte* const* values) {
   if (warp.observer != nullptr) observe(warp, instruction, mode, addresses, values);
+  if (warp.bounds != nullptr && mode.space != Space::global) check_variables(warp, mode, addresses);
   const LaneMask mask = warp.mask;
   const std::uint64_t first = addresses[first_lane(mask)];
-  const Window window = window_around(warp, instruction, mode, first);
+  const Window window = window_around(warp, instruction, first_lane(mask), mode, first);
   if (std::has_single_bit(mask) || !window.holds(first, mode.size)) {
     return resolve_each(warp, instruction, mode, addresses, pointers);
   }
@@ -192,9 +202,21 @@ std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Poi
   return resolve_usual(warp, instruction, base, pointers, values);
 }
 
+CUJIT_ALSO_WIDE void observe_usual(Warp& warp, const Instruction& instruction, const void* values) {
+  const AccessMode mode = AccessMode::of(instruction);
+  alignas(32) Addresses addresses;
+  add_offset(warp, mode, instruction.operands[0], displacement(warp, instruction), addresses.data());
+  if (values == nullptr) return observe(warp, instruction, mode, addresses, nullptr);
+  std::array<const std::byte*, warp_size> each;
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    each[lane] = static_cast<const std::byte*>(values) + lane * mode.size;
+  }
+  observe(warp, instruction, mode, addresses, each.data());
+}
+
 std::byte* try_resolve(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,
                        std::uint64_t address) {
-  const Window window = window_around(warp, instruction, mode, address);
+  const Window window = window_around(warp, instruction, lane, mode, address);
   if (!window.holds(address, mode.size)) return nullptr;
   return reinterpret_cast<std::byte*>(window.host + (address - window.begin) +
                                       lane * window.lane_stride);

@@ -19,7 +19,8 @@ struct AccessMode {
   AccessKind kind : 2 = AccessKind::read;
   bool is_wide : 1 = true;  ///< Whether the address register has 64 bits.
   Scope scope : 2 = Scope::device;
-  Ordering ordering = Ordering::weak;
+  Ordering ordering : 7 = Ordering::weak;
+  bool overwrites : 1 = false;  ///< As `Access::overwrites`.
   std::uint8_t size = 0;   ///< Of the whole access, which is aligned to it: a power of two.
   std::uint8_t extra = 0;  ///< The family's own.
 
@@ -56,6 +57,9 @@ void resolve(Warp& warp, const Instruction& instruction, AccessMode mode,
 /// Gives the first executing lane's address.
 std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Pointers& pointers,
                       const std::byte* const* values = nullptr);
+
+/// Tells the observer of a usual access that needs no `resolve`. `values` is the row that it stores.
+void observe_usual(Warp& warp, const Instruction& instruction, const void* values);
 
 /// One lane's access, unseen by the observer. Null if it is out of bounds.
 std::byte* try_resolve(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,

@@ -29,6 +29,7 @@ Warp::Warp(Grid& grid, Block& block, RangeCache& ranges, unsigned index)
       block{block},
       ranges{ranges},
       observer{grid.launch().observer},
+      bounds{grid.launch().bounds},
       symbols{grid.symbols.data()},
       index{index} {
   // No handler writes to a constant's slot.

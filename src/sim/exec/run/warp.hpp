@@ -119,6 +119,7 @@ class Warp : public Lanes {
   Block& block;
   RangeCache& ranges;
   Observer* const observer;
+  BoundsObserver* const bounds;
   const std::uint64_t* const symbols;
   const unsigned index;
   Arrival arrival;
