@@ -44,7 +44,7 @@ Pause Block::run(std::uint64_t& count) {
         spins += pause == Pause::spinning ? 1 : 0;
         has_paused |= pause != Pause::blocked;
       } catch (const Trap& trap) {
-        grid_.fail(warp->explain(trap));
+        grid_.fail(warp->explain(trap), index_);
         return Pause::busy;
       }
     }
@@ -124,7 +124,7 @@ void Block::report_deadlock() {
     message += fmt::format("\n  {} {} in {}", threads, threads == 1 ? "waits" : "wait", place);
   }
   first->visit(first->paths().front());
-  grid_.fail(first->explain({FaultKind::deadlock, first_lane(first->mask), message}));
+  grid_.fail(first->explain({FaultKind::deadlock, first_lane(first->mask), message}), index_);
 }
 
 }  // namespace cujit::sim

@@ -1,0 +1,112 @@
+#include "sim/check/finding.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+namespace cujit::sim::check {
+namespace {
+
+std::string show(const Dim3& at) { return fmt::format("({},{},{})", at.x, at.y, at.z); }
+
+std::string place_of(const Party& party) {
+  return fmt::format("{}", fmt::join(party.places(), ", from "));
+}
+
+std::string text_of(const Finding& finding) {
+  std::string text = fmt::format("{}: {} ({} time{})", name_of(finding.check), finding.summary,
+                                 finding.count, finding.count == 1 ? "" : "s");
+  const std::string& kernel = finding.parties.front().kernel;
+  const bool is_one_kernel = std::ranges::all_of(finding.parties, [&](const Party& party) {
+    return party.kernel == kernel || party.kernel.empty();
+  });
+  if (is_one_kernel && !kernel.empty()) text += "\n  in " + kernel;
+  if (!finding.address.empty()) text += "\n  at " + finding.address;
+  for (const Party& party : finding.parties) {
+    text += "\n  " + party.action;
+    if (!is_one_kernel && !party.kernel.empty()) text += " in " + party.kernel;
+    if (party.by) {
+      text += fmt::format(" by block {}, thread {}", show(party.by->block), show(party.by->thread));
+    }
+    if (party.stream != 0) text += fmt::format(" on stream {}", party.stream);
+    if (const std::string place = place_of(party); !place.empty()) text += " at " + place;
+  }
+  return text;
+}
+
+std::string json_of(const Finding& finding) {
+  nlohmann::ordered_json json{{"check", name_of(finding.check)}, {"summary", finding.summary}};
+  if (!finding.address.empty()) json["address"] = finding.address;
+  for (const Party& party : finding.parties) {
+    nlohmann::ordered_json entry{{"action", party.action}, {"at", party.places()}};
+    if (!party.kernel.empty()) {
+      entry["kernel"] = party.kernel;
+      json.emplace("kernel", party.kernel);
+    }
+    if (party.by) {
+      const auto& [block, thread] = *party.by;
+      entry["block"] = {block.x, block.y, block.z};
+      entry["thread"] = {thread.x, thread.y, thread.z};
+    }
+    if (party.stream != 0) entry["stream"] = party.stream;
+    json["accesses"].push_back(std::move(entry));
+  }
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::vector<std::string> Party::places() const {
+  if (code.ptx_line == 0) return caller.places();
+  if (code.source.empty()) return {code.to_string()};
+  std::vector<std::string> lines;
+  lines.reserve(code.source.size());
+  for (const auto& [file, line] : code.source) lines.push_back(fmt::format("{}:{}", file, line));
+  return lines;
+}
+
+std::string Finding::key() const {
+  std::vector<std::string> places;
+  for (const Party& party : parties) places.push_back(party.kernel + '\n' + place_of(party));
+  std::ranges::sort(places);
+  return fmt::format("{}\n{}\n{}", name_of(check), summary, fmt::join(places, "\n"));
+}
+
+bool Reporter::is_suppressed(const Finding& finding) const {
+  std::vector<std::string> texts{finding.address};
+  for (const Party& party : finding.parties) {
+    texts.push_back(party.kernel);
+    for (std::string& place : party.places()) texts.push_back(std::move(place));
+  }
+  return std::ranges::any_of(settings.suppressions, [&](const Suppression& rule) {
+    return rule.check.value_or(finding.check) == finding.check &&
+           std::ranges::any_of(texts, [&](const std::string& text) { return rule.matches(text); });
+  });
+}
+
+void Reporter::add(const Finding& finding) {
+  const std::string key = finding.key();
+  const std::lock_guard lock{mutex_};
+  const auto [entry, is_new] = seen_.try_emplace(key);
+  Seen& seen = entry->second;
+  if (is_new) seen.is_suppressed = is_suppressed(finding);
+  if (seen.is_suppressed) return;
+  seen.count += finding.count;
+  record_(key, is_new ? json_of(finding) : "", finding.count);
+  if (!is_new) return;
+  seen.heading = fmt::format("{} at {}", name_of(finding.check), place_of(finding.parties.front()));
+  seen.printed = finding.count;
+  print_(text_of(finding));
+}
+
+void Reporter::print_totals() {
+  const std::lock_guard lock{mutex_};
+  for (const auto& [key, seen] : seen_) {
+    if (seen.count == seen.printed) continue;
+    print_(fmt::format("the {} came up {} times in all", "finding of " + seen.heading, seen.count));
+  }
+}
+
+}  // namespace cujit::sim::check

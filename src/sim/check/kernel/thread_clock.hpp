@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace cujit::sim::check {
+
+/// A vector clock over threads, warps and blocks. It is an immutable trie whose copies share nodes,
+/// so that handing on what a million threads have done costs about as much as for one.
+class ThreadClock {
+ public:
+  using Key = std::uint64_t;
+  static Key thread_key(std::uint32_t block, unsigned thread) { return Key{block} << 11U | thread; }
+  static Key warp_key(std::uint32_t block, unsigned warp) { return thread_key(block, 1024 + warp); }
+  static Key block_key(std::uint32_t block) { return thread_key(block, 2047); }
+
+  [[nodiscard]] bool is_empty() const { return root_ == nullptr; }
+  /// All that `key` did before this time is known.
+  [[nodiscard]] std::uint32_t time_of(Key key) const;
+
+  void add(Key key, std::uint32_t time);
+  void join(const ThreadClock& other);
+  /// Marks this as the newest value of `owner`, a clock that only ever grows. Two values of one
+  /// owner join in constant time.
+  void mark_as(std::uint64_t owner, std::uint64_t version) {
+    owner_ = owner;
+    version_ = version;
+  }
+
+ private:
+  struct Node;
+  using Tree = std::shared_ptr<const Node>;
+
+  static Tree merge(const Tree& a, const Tree& b);
+
+  Tree root_;
+  std::uint64_t owner_ = 0;
+  std::uint64_t version_ = 0;
+};
+
+}  // namespace cujit::sim::check

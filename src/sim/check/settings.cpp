@@ -1,0 +1,99 @@
+#include "sim/check/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+
+namespace cujit::sim::check {
+namespace {
+
+constexpr std::string_view heading = "version 1";
+constexpr std::string_view accepted = "memory, uninit, race, sync, stream, leak, same-value or all";
+
+constexpr unsigned bit_of(Check check) { return 1U << static_cast<unsigned>(check); }
+
+std::optional<Check> check_named(std::string_view name) {
+  const auto* found = std::ranges::find(check_names, name);
+  if (found == check_names.end()) return std::nullopt;
+  return static_cast<Check>(found - check_names.begin());
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t\r") + 1);
+}
+
+unsigned parse_checks(std::string_view list) {
+  unsigned checks = 0;
+  for (std::size_t begin = 0; !list.empty() && begin <= list.size();) {
+    const std::string_view name = list.substr(begin, list.find(',', begin) - begin);
+    begin += name.size() + 1;
+    const auto check = check_named(name);
+    if (!check && name != "all") {
+      throw std::invalid_argument{fmt::format(
+          "--check (CUJIT_SIM_CHECK) has '{}', but must be a list of {}", name, accepted)};
+    }
+    checks |= check ? bit_of(*check) : bit_of(Check::same_value) - 1;
+  }
+  return (checks & bit_of(Check::same_value)) != 0 ? checks | bit_of(Check::race) : checks;
+}
+
+std::vector<Suppression> read_suppressions(const std::string& path) {
+  const auto refuse = [&](const std::string& problem) {
+    return std::invalid_argument{
+        fmt::format("--suppress (CUJIT_SIM_SUPPRESS) '{}' {}", path, problem)};
+  };
+  std::ifstream file;
+  if (std::error_code error; std::filesystem::is_regular_file(path, error)) file.open(path);
+  if (!file.is_open()) throw refuse("must be a regular file that can be read");
+  std::vector<Suppression> rules;
+  int number = 0;
+  for (std::string text; std::getline(file, text);) {
+    ++number;
+    const std::string_view line = trimmed(text);
+    if (line.empty() || line.front() == '#' || line == heading) continue;
+    if (line.starts_with("version ")) {
+      throw refuse(fmt::format("is of {}, but this cujit reads {}", line, heading));
+    }
+    const std::size_t colon = std::min(line.find(':'), line.size() - 1);
+    const std::string_view name = trimmed(line.substr(0, colon));
+    rules.push_back({check_named(name), std::string{trimmed(line.substr(colon + 1))}});
+    if (rules.back().pattern.empty() || (!rules.back().check && name != "all")) {
+      throw refuse(fmt::format("has '{}' on line {}, but a rule is CHECK:PATTERN, where CHECK is {}",
+                               line, number, accepted));
+    }
+  }
+  return rules;
+}
+
+}  // namespace
+
+bool Suppression::matches(std::string_view text) const {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  std::string_view rest = pattern;
+  for (std::size_t star = 0; (star = rest.find('*')) != std::string_view::npos;) {
+    const std::size_t at = text.find(rest.substr(0, star));
+    if (at == std::string_view::npos) return false;
+    text.remove_prefix(at + star);
+    rest.remove_prefix(star + 1);
+  }
+  for (std::size_t at = 0; (at = text.find(rest, at)) != std::string_view::npos; ++at) {
+    // "k.cu:1" must not hide line 12.
+    const std::size_t end = at + rest.size();
+    if (rest.empty() || end == text.size() || !is_digit(rest.back()) || !is_digit(text[end])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Settings Settings::parse(std::string_view list, const std::string& suppression_file) {
+  Settings settings{parse_checks(list), {}};
+  if (!suppression_file.empty()) settings.suppressions = read_suppressions(suppression_file);
+  return settings;
+}
+
+}  // namespace cujit::sim::check
