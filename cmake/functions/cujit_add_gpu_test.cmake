@@ -1,6 +1,6 @@
 # cujit_add_gpu_test(NAME name COMMAND command [argument...]
 #                    [MODE auto|gpu|sim] [DEVICES n] [PROFILE name|file] [MEMORY size]
-#                    [WORKING_DIRECTORY folder])
+#                    [CHECK [check...]] [SUPPRESS file] [WORKING_DIRECTORY folder])
 #
 # Adds a CTest test that needs a GPU. `command` may be an executable target.
 #   auto  runs on the GPU if there is one when the test starts, else on the simulator
@@ -9,13 +9,20 @@
 # MODE defaults to CUJIT_GPU_TEST_MODE, or else auto. DEVICES, PROFILE and MEMORY describe the
 # simulated devices. The simulator runs with --strict, so no test passes with a kernel skipped.
 # A target that went through cujit_target_ptx gets its PTX.
+# CHECK makes the test fail on a finding of those checks, or of all if it names none. Only the
+# simulator checks, so use MODE sim for a test that must be checked even where there is a GPU.
 function(cujit_add_gpu_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg ""
-    "NAME;MODE;DEVICES;PROFILE;MEMORY;WORKING_DIRECTORY" COMMAND)
-  if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES
+    "NAME;MODE;DEVICES;PROFILE;MEMORY;SUPPRESS;WORKING_DIRECTORY" "COMMAND;CHECK")
+  if("CHECK" IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    set(arg_CHECK all)
+    list(REMOVE_ITEM arg_KEYWORDS_MISSING_VALUES CHECK)
+  endif()
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES
      OR NOT DEFINED arg_NAME OR NOT DEFINED arg_COMMAND)
     message(FATAL_ERROR "cujit_add_gpu_test(${ARGV}): expected NAME name COMMAND command... "
-      "[MODE auto|gpu|sim] [DEVICES n] [PROFILE name|file] [MEMORY size] [WORKING_DIRECTORY folder]")
+      "[MODE auto|gpu|sim] [DEVICES n] [PROFILE name|file] [MEMORY size] "
+      "[CHECK [check...]] [SUPPRESS file] [WORKING_DIRECTORY folder]")
   endif()
   if(NOT DEFINED arg_MODE)
     set(arg_MODE auto)
@@ -29,6 +36,17 @@ function(cujit_add_gpu_test)
   if(DEFINED arg_DEVICES AND (NOT arg_DEVICES MATCHES "^[1-9][0-9]*$" OR arg_DEVICES GREATER 64))
     message(FATAL_ERROR
       "cujit_add_gpu_test: DEVICES is '${arg_DEVICES}', but must be a whole number from 1 to 64")
+  endif()
+
+  if(DEFINED arg_CHECK)
+    string(REPLACE ";" "," arg_CHECK "${arg_CHECK}")
+    if(NOT ",${arg_CHECK}" MATCHES "^(,(all|memory|uninit|race|sync|stream|leak|same-value))+$")
+      message(FATAL_ERROR "cujit_add_gpu_test: CHECK is '${arg_CHECK}', but must be a list of "
+        "memory, uninit, race, sync, stream, leak, same-value or all")
+    endif()
+  endif()
+  if(DEFINED arg_SUPPRESS)
+    get_filename_component(arg_SUPPRESS "${arg_SUPPRESS}" ABSOLUTE)
   endif()
 
   set(has_simulator FALSE)
@@ -45,7 +63,7 @@ function(cujit_add_gpu_test)
     if(arg_MODE STREQUAL "auto")
       list(APPEND words --if-no-gpu)
     endif()
-    foreach(option IN ITEMS DEVICES PROFILE MEMORY)
+    foreach(option IN ITEMS DEVICES PROFILE MEMORY CHECK SUPPRESS)
       if(DEFINED arg_${option})
         string(TOLOWER "--${option}" flag)
         list(APPEND words ${flag} "${arg_${option}}")

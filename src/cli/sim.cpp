@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -37,6 +37,10 @@ constexpr Flag flags[] = {
      "Make calls fail, such as cuMemAlloc:2=CUDA_ERROR_OUT_OF_MEMORY"},
     {"--ptx", "CUJIT_SIM_PTX", "FILE",
      "PTX for a program built with nvcc -cudart shared; give it once for each file"},
+    {"--check", "CUJIT_SIM_CHECK", "LIST",
+     "Find bugs: all, or any of memory,uninit,race,sync,stream,leak,same-value"},
+    {"--suppress", "CUJIT_SIM_SUPPRESS", "FILE", "Known findings to leave out, as CHECK:PATTERN lines"},
+    {"--seed", "CUJIT_SIM_SEED", "N", "Run each block's warps in another order"},
     {"--report", "CUJIT_SIM_REPORT", "FILE", "Write a JSON report of memory, copies and launches"},
     {"--trace", "CUJIT_SIM_TRACE", "FILE", "Write a timeline that Perfetto opens"},
     {"--strict", "CUJIT_SIM_STRICT", nullptr, "Never skip a kernel: fail instead"},
@@ -67,6 +71,10 @@ sim::Config export_settings(const CLI::App& app) {
     setenv(flag.variable, value.c_str(), 1);
   }
   export_ptx_files(app);
+  if (app.count("--check") > 1) {
+    const std::string all = fmt::format("{}", fmt::join(app.get_option("--check")->results(), ","));
+    setenv("CUJIT_SIM_CHECK", all.c_str(), 1);
+  }
   sim::Config config = sim::Config::from_environment();
 
   // The command reads the profile for itself, perhaps from another folder.
@@ -79,6 +87,17 @@ sim::Config export_settings(const CLI::App& app) {
     setenv("CUJIT_SIM_PROFILE", fs::canonical(profile).c_str(), 1);
   }
   return config;
+}
+
+/// Findings name source lines, and every process reads the suppressions, perhaps from another folder.
+void prepare_checks() {
+  if (const char* file = std::getenv("CUJIT_SIM_SUPPRESS"); file != nullptr && *file != '\0') {
+    setenv("CUJIT_SIM_SUPPRESS", fs::absolute(file).c_str(), 1);
+  }
+  const char* inherited = std::getenv("CUJIT_FLAGS");
+  const std::string others = inherited != nullptr ? inherited : "";
+  if (others.find("-lineinfo") != std::string::npos) return;
+  setenv("CUJIT_FLAGS", (others.empty() ? "-lineinfo" : others + " -lineinfo").c_str(), 1);
 }
 
 void redirect_libraries() {
@@ -146,11 +165,15 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
     const sim::Config config = export_settings(*sub);
     if (sub->count("--if-no-gpu") == 0 || !has_gpu()) {
       redirect_libraries();
+      if (config.checks.checks != 0) prepare_checks();
       announce(config);
       supervise(command, config);
     }
     if (!config.report_file.empty() || !config.trace_file.empty()) {
       fmt::print(stderr, "cujit sim: running on the real GPU, so there is no report or trace\n");
+    }
+    if (config.checks.checks != 0) {
+      fmt::print(stderr, "cujit sim: running on the real GPU, so nothing is checked\n");
     }
     become(command);
   });

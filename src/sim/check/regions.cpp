@@ -74,7 +74,7 @@ void Checks::add_user(Region& region, const Work& work, Party party, std::uint64
   const bool is_early = !work.clock.follows(region.birth);
   region.users[work.moment.chain] = {work.moment, party, address};
   lock.unlock();
-  if (!is_early) return;
+  if (!is_early || (!has(Check::memory) && !has(Check::stream))) return;
   reporter.add({has(Check::memory) ? Check::memory : Check::stream,
                 "use of memory with no order after its stream-ordered allocation",
                 region.describe(address),

@@ -38,6 +38,7 @@ struct Region : Label {
   explicit Region(Label label) : Label{std::move(label)}, written{size}, history{size} {}
 
   bool host_can_poll = false;
+  bool tracks_writes = true;  ///< If not, all of it counts as written.
   std::atomic<bool> is_freed = false;
   HostStack allocated_by;
 

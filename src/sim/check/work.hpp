@@ -45,7 +45,8 @@ struct Work {
   std::uint32_t stream = 0;  ///< Streams are numbered as they are first used; a graph node has 0.
   HostStack caller;
   bool is_done = false;
-  bool tells_host = false;  ///< Whether the host can learn of it through a flag in its memory.
+  /// Whether the host can learn of it through a flag in its memory.
+  std::atomic<bool> tells_host = false;
   std::atomic<bool> is_stalled = false;
 };
 

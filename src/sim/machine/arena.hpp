@@ -16,6 +16,9 @@ class Arena {
   void give_back(std::uint64_t address, std::uint64_t bytes, bool touched);
   [[nodiscard]] bool contains(std::uint64_t address) const;
 
+  /// Makes gaps wide and reuse late, so that a stray or stale pointer hits nothing. Call it first.
+  void keep_apart() { keeps_apart_ = true; }
+
   /// Zeroes memory from `take`, giving whole pages of a large range back to the system.
   static void zero(std::uint64_t address, std::uint64_t bytes);
 
@@ -26,6 +29,9 @@ class Arena {
     std::uint64_t end = 0;
   };
 
+  [[nodiscard]] unsigned class_of(std::uint64_t bytes) const;
+
+  bool keeps_apart_ = false;
   std::array<SizeClass, 48> classes_;
   std::map<std::uint64_t, std::uint64_t> chunks_;  // From end to beginning.
 };

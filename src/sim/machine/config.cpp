@@ -130,6 +130,9 @@ Config Config::from_environment() {
   for (auto rest = Setting{"--ptx", "CUJIT_SIM_PTX"}.text(); !rest.empty();) {
     if (const auto file = take_until(rest, ':'); !file.empty()) config.ptx_files.emplace_back(file);
   }
+  config.checks = check::Settings::parse(Setting{"--check", "CUJIT_SIM_CHECK"}.text(),
+                                         read_path({"--suppress", "CUJIT_SIM_SUPPRESS"}));
+  config.seed = static_cast<unsigned>(read_count({"--seed", "CUJIT_SIM_SEED"}, 0, 1'000'000'000));
   config.log_calls = read_switch({"--log-calls", "CUJIT_SIM_LOG_CALLS"});
   config.faults = read_faults({"--fail", "CUJIT_SIM_FAIL"});
   const std::string profile{Setting{"--profile", "CUJIT_SIM_PROFILE"}.text()};

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/check/settings.hpp"
+
 namespace cujit::sim {
 
 /// What kind of card a simulated device claims to be.
@@ -54,6 +56,8 @@ struct Config {
   bool strict = false;   ///< Whether a kernel with no PTX is an error. `--check` implies it.
   bool log_calls = false;
   std::vector<InjectedFault> faults;
+  check::Settings checks;
+  unsigned seed = 0;  ///< For the order of a block's warps; 0 keeps them in order.
   std::vector<std::string> ptx_files;
   std::string report_file;  ///< These two are absolute, or empty for none.
   std::string trace_file;

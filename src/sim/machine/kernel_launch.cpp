@@ -206,9 +206,8 @@ void run_launch(const Task& task, const KernelLaunch& launch) {
                      .sm_count = static_cast<unsigned>(
                          context.device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
                      .cancel = context.device.cancel.get()};
-  for (MachineObserver* observer : Machine::get().observers) {
-    if (Observer* wanted = observer->kernel_observer(task)) description.observer = wanted;
-  }
+  for (MachineObserver* observer : Machine::get().observers) observer->configure(task, description);
+  description.seed = Machine::get().config.seed;
   WorkerPool& workers = Machine::get().block_workers();
   Services services{context};
   LaunchResult result;

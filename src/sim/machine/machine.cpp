@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "sim/check/host/checker.hpp"
 #include "sim/exec/worker_pool.hpp"
 #include "sim/machine/names.hpp"
 #include "sim/machine/recorder.hpp"
@@ -56,6 +57,8 @@ Machine::Machine() {
     config_error_ = error.what();
     return;
   }
+  if (config.checks.checks != 0) observers.push_back(&check::start_checker(config.checks));
+  if (config.checks.has(check::Check::memory)) memory.arena().keep_apart();
   all_devices.reserve(static_cast<std::size_t>(config.devices));
   for (int index = 0; index < config.devices; ++index) {
     all_devices.emplace_back(index, config.profile);

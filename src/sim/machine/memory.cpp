@@ -16,6 +16,7 @@ namespace {
 void remove_when_idle(const Allocation& allocation) {
   const std::uint64_t base = allocation.base;
   const std::uint64_t id = allocation.id;
+  notify(&MachineObserver::freeing, allocation);
   if (allocation.context != nullptr) allocation.context->drain();
   AddressSpace& memory = Machine::get().memory;
   const Allocation& same = memory.get_exact(base);

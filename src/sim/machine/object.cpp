@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "sim/machine/machine.hpp"
+
 namespace cujit::sim::machine {
 namespace {
 
@@ -19,6 +21,16 @@ Object::Object() : id_{++last_object_id} {}
 
 Object::~Object() {
   if (handle_ != 0) handle_table().erase(handle_);
+}
+
+void Object::publish() {
+  self_ = shared_from_this();
+  notify(&MachineObserver::published, *this);
+}
+
+void Object::unpublish() {
+  notify(&MachineObserver::unpublished, *this);
+  const auto last_use = std::move(self_);
 }
 
 void Object::retire() {

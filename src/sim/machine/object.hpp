@@ -24,10 +24,10 @@ class Object : public std::enable_shared_from_this<Object> {
   [[nodiscard]] std::uint64_t id() const { return id_; }
 
   /// Keeps this alive for the program, until `retire`.
-  void publish() { self_ = shared_from_this(); }
+  void publish();
   [[nodiscard]] bool is_published() const { return self_ != nullptr; }
   /// Undoes `publish`. The handle stays valid while anything else holds the object.
-  void unpublish() { const auto last_use = std::move(self_); }
+  void unpublish();
   /// Invalidates the handle. The object goes once no queued work needs it, which may be at once.
   void retire();
   /// Answers to the handle of `predecessor`, as a primary context does after a reset.

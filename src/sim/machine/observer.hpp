@@ -6,12 +6,13 @@
 #include <string>
 
 namespace cujit::sim {
-class Observer;
+struct Launch;
 struct LaunchResult;
 }  // namespace cujit::sim
 
 namespace cujit::sim::machine {
 
+class Object;
 struct Allocation;
 struct Task;
 
@@ -21,12 +22,20 @@ class MachineObserver {
   virtual ~MachineObserver() = default;
 
   virtual void allocated(const Allocation& /*allocation*/) {}
+  /// The host is about to wait for the work that may use an allocation, and then free it.
+  virtual void freeing(const Allocation& /*allocation*/) {}
   virtual void released(const Allocation& /*allocation*/) {}
   virtual void allocation_failed(int /*physical_device*/, std::size_t /*bytes*/) {}
+
+  /// The program gets, or gives up, a handle that it has to destroy.
+  virtual void published(const Object& /*object*/) {}
+  virtual void unpublished(const Object& /*object*/) {}
 
   /// `after` is all that streams, events and graph edges put directly before `task`, whether or
   /// not it has finished.
   virtual void queued(const Task& /*task*/, std::span<const std::shared_ptr<Task>> /*after*/) {}
+  /// Whether a task that takes no time should get a thread all the same. `started` may then wait.
+  virtual bool holds_back(const Task& /*task*/) { return false; }
   virtual void started(const Task& /*task*/) {}
   virtual void finished(const Task& /*task*/) {}
   /// The calling thread has learnt that `task` is over.
@@ -34,8 +43,8 @@ class MachineObserver {
   /// The calling thread has learnt that a context's tasks up to `last_task_id` are over.
   virtual void host_saw_all(std::uint64_t /*context_id*/, std::uint64_t /*last_task_id*/) {}
 
-  /// What the engine should show the accesses of a kernel to, if anything.
-  virtual Observer* kernel_observer(const Task& /*task*/) { return nullptr; }
+  /// May give a kernel that is about to run its observers.
+  virtual void configure(const Task& /*task*/, Launch& /*launch*/) {}
   virtual void kernel_ran(const Task& /*task*/, const LaunchResult& /*result*/) {}
 
   virtual void unsupported(const std::string& /*feature*/) {}

@@ -11,6 +11,10 @@
 
 #include "sim/machine/operation.hpp"
 
+namespace cujit::sim::check {
+struct Work;
+}
+
 namespace cujit::sim::machine {
 
 /// An operation that has been queued. Streams, events and graphs are all edges between tasks.
@@ -26,6 +30,8 @@ struct Task {
   std::chrono::steady_clock::time_point finished_at{};
   std::size_t unfinished_before = 0;
   std::vector<std::shared_ptr<Task>> successors{};
+  bool is_held_back = false;
+  mutable std::shared_ptr<check::Work> work{};  ///< The checker's, if there is one.
 };
 
 using TaskPtr = std::shared_ptr<Task>;

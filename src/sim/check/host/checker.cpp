@@ -1,0 +1,236 @@
+#include "sim/check/host/checker.hpp"
+
+#include <unordered_map>
+
+#include "sim/check/host/leaks.hpp"
+#include "sim/check/host/transfers.hpp"
+#include "sim/check/host/turns.hpp"
+#include "sim/check/kernel/bounds_checker.hpp"
+#include "sim/check/kernel/kernel_checker.hpp"
+#include "sim/machine/machine.hpp"
+#include "sim/machine/module.hpp"
+#include "sim/machine/recorder.hpp"
+#include "sim/machine/stream.hpp"
+
+namespace cujit::sim::check {
+namespace {
+
+using namespace machine;
+
+/// By MemoryKind.
+constexpr std::array memory_names{"device", "managed", "pinned host", "registered host", "pool",
+                                  "graph",  "device",  "device heap", "mapped"};
+
+template <class... Kinds>
+bool is_any(const Task& task) {
+  return (std::holds_alternative<Kinds>(task.operation) || ...);
+}
+
+/// The task that this thread is performing, if any.
+constinit thread_local const Task* performing = nullptr;
+
+class Checker final : public MachineObserver {
+ public:
+  explicit Checker(const Settings& settings)
+      : checks_{Reporter{settings, tell_user, [](const auto& key, const auto& json, std::uint64_t count) {
+                           record_finding(key, json, count);
+                         }}} {}
+
+  void allocated(const Allocation& allocation) override {
+    const auto region = std::make_shared<Region>(Label{allocation.base, allocation.size, allocation.name,
+                                                       memory_names.at(static_cast<std::size_t>(allocation.kind))});
+    region->host_can_poll = allocation.is_host() || allocation.kind == MemoryKind::managed;
+    // The host's own stores go unseen, as do those through another mapping of the same pages.
+    region->tracks_writes = !region->host_can_poll && allocation.kind != MemoryKind::mapping;
+    if (!region->tracks_writes || !allocation.name.empty()) region->written.mark(0, region->size);
+    region->allocated_by = caller();
+    if (allocation.kind == MemoryKind::graph && performing != nullptr) region->birth = performing->work->moment;
+    checks_.regions.add(region);
+  }
+
+  void freeing(const Allocation& allocation) override {
+    const auto copies = pinned_copies_.find(allocation.base);
+    if (copies == pinned_copies_.end()) return;
+    for (const auto& [stream, copy] : copies->second) {
+      if (copy->is_done && (host_.follows(copy->moment) || told_host_.follows(copy->moment))) continue;
+      checks_.reporter.add({Check::stream, "pinned memory is freed under a copy that nothing waited for",
+                            checks_.regions.find(allocation.base)->describe(allocation.base),
+                            {{.action = "freed", .caller = caller()}, {.action = "copy", .stream = stream, .caller = copy->caller}}});
+    }
+  }
+
+  void released(const Allocation& allocation) override {
+    pinned_copies_.erase(allocation.base);
+    const auto region = checks_.regions.remove(allocation.base, caller());
+    if (region && performing != nullptr && is_any<Free, GraphFree>(*performing)) check_free(*region, *performing->work);
+  }
+
+  void published(const Object& object) override {
+    // What the runtime makes for itself, on the way to something else, is not the program's.
+    if (checks_.has(Check::leak) && !this_thread().is_internal) makers_[object.id()] = caller();
+  }
+  void unpublished(const Object& object) override { makers_.erase(object.id()); }
+
+  void queued(const Task& task, std::span<const TaskPtr> after) override {
+    const auto work = task.work = std::make_shared<Work>();
+    work->clock = host_;
+    for (const TaskPtr& earlier : after) work->after.push_back(earlier->work);
+    if (task.stream) {
+      work->stream = stream_numbers_.try_emplace(task.stream->id(), stream_numbers_.size() + 1).first->second;
+    }
+    if (!is_any<Marker, EventRecord, EventWait>(task)) work->caller = HostStack::here();
+    if (const auto* copy = std::get_if<Copy>(&task.operation); copy && checks_.has(Check::stream)) {
+      for (const Copy::Side& side : {copy->from, copy->to}) {
+        const Allocation* pinned = side.host ? Machine::get().memory.find(side.origin) : nullptr;
+        if (pinned != nullptr) pinned_copies_[pinned->base][work->stream] = work;
+      }
+    }
+    turns_.add(task);
+  }
+
+  bool holds_back(const Task& task) override {
+    return is_any<Free, GraphFree>(task) && turns_.must_wait(task);
+  }
+
+  void started(const Task& task) override {
+    if (is_any<KernelLaunch, Copy, Fill>(task) || (is_any<Free, GraphFree>(task) && task.is_held_back)) turns_.wait(task);
+    performing = &task;
+    Work& work = *task.work;
+    for (const auto& earlier : std::exchange(work.after, {})) work.clock.join(earlier->clock);
+    work.clock.join(told_host_);
+    for (const auto& [id, running] : launches_) {
+      if (running.work.tells_host) work.clock.add(running.work.moment);
+    }
+    if (is_any<KernelLaunch, Copy, Fill, ValueAccess, PoolAlloc, GraphAlloc>(task)) join_a_chain(work);
+    // A host function can tell any host thread that the stream has come this far.
+    if (is_any<HostCall, StreamCallback>(task)) host_.join(work.clock);
+    if (task.context->error() == CUDA_SUCCESS) check_operation(task.operation, work);
+  }
+
+  void configure(const Task& task, Launch& launch) override {
+    Running& running = launches_.try_emplace(task.id, checks_, *task.work).first->second;
+    if (std::ranges::any_of(std::array{Check::uninit, Check::race, Check::sync, Check::stream},
+                            [&](Check check) { return checks_.has(check); })) {
+      running.observer = make_kernel_checker(checks_, *task.work, std::get<KernelLaunch>(task.operation).function->id());
+    }
+    launch.observer = running.observer.get();
+    launch.bounds = checks_.has(Check::memory) || checks_.has(Check::stream) ? &running.bounds : nullptr;
+    launch.is_stalled = &task.work->is_stalled;
+  }
+
+  void kernel_ran(const Task& task, const LaunchResult& result) override {
+    const auto running = launches_.extract(task.id);
+    running.mapped().bounds.finish();
+    if (!result.fault) return;
+    const Fault& fault = *result.fault;
+    const bool is_deadlock = fault.kind == FaultKind::deadlock;
+    const Check check = is_deadlock ? Check::sync : Check::memory;
+    if (!checks_.has(check) || (!is_deadlock && fault.kind != FaultKind::stack_overflow)) return;
+    checks_.reporter.add({check, is_deadlock ? "threads wait for others that will never come" : "stack overflow", "",
+                          {{.action = is_deadlock ? "wait" : "call", .kernel = demangle(fault.kernel),
+                            .by = Party::Thread{fault.block, fault.thread}, .code = fault.location}}});
+  }
+
+  void finished(const Task& task) override {
+    performing = nullptr;
+    launches_.erase(task.id);
+    Work& work = *task.work;
+    if (const auto* access = std::get_if<ValueAccess>(&task.operation); access && access->wait) {
+      check_value_access(checks_, work, *access);
+    }
+    work.clock.add(work.moment);
+    work.is_done = true;
+    finished_in_[task.context->id()].join(work.clock);
+    if (work.tells_host) told_host_.join(work.clock);
+    turns_.remove(task);
+  }
+
+  // The host's threads count as one, since the locks and joins between them cannot be seen.
+  void host_saw(const Task& task) override { host_.join(task.work->clock); }
+  void host_saw_all(std::uint64_t context_id, std::uint64_t /*last_task_id*/) override {
+    host_.join(finished_in_[context_id]);
+  }
+
+  void finish() {
+    if (checks_.has(Check::leak)) report_leaks(checks_, makers_);
+    checks_.reporter.print_totals();
+  }
+
+ private:
+  struct Running {
+    Running(Checks& checks, Work& of) : work{of}, bounds{checks, of} {}
+
+    Work& work;
+    BoundsChecker bounds;
+    std::unique_ptr<Observer> observer;
+  };
+
+  static HostStack caller() {
+    return performing != nullptr ? performing->work->caller : HostStack::here();
+  }
+
+  void join_a_chain(Work& work) {
+    std::uint32_t chain = 0;
+    while (chain < chain_ends_.size() && !work.clock.follows({chain, chain_ends_[chain]})) ++chain;
+    if (chain == chain_ends_.size()) chain_ends_.emplace_back();
+    work.moment = {chain, chain_ends_[chain] = ++last_tick_};
+  }
+
+  void check_operation(const Operation& operation, Work& work) {
+    if (const auto* copy = std::get_if<Copy>(&operation)) {
+      check_copy(checks_, work, *copy);
+    } else if (const auto* fill = std::get_if<Fill>(&operation)) {
+      check_fill(checks_, work, *fill);
+    } else if (const auto* access = std::get_if<ValueAccess>(&operation)) {
+      work.is_stalled = access->wait;
+      if (!access->wait) check_value_access(checks_, work, *access);
+    } else if (const auto* alloc = std::get_if<PoolAlloc>(&operation)) {
+      if (const auto region = checks_.regions.find(alloc->base)) {
+        const std::lock_guard lock{region->mutex};
+        region->birth = work.moment;
+      }
+    }
+  }
+
+  void check_free(Region& region, const Work& free) {
+    if (!checks_.has(Check::memory) && !checks_.has(Check::stream)) return;
+    std::unique_lock lock{region.mutex};
+    const auto users = std::move(region.users);
+    lock.unlock();
+    for (const auto& [chain, user] : users) {
+      if (free.clock.follows(user.moment)) continue;
+      checks_.reporter.add({checks_.has(Check::memory) ? Check::memory : Check::stream,
+                            "use after free: a use has no order before its stream-ordered free",
+                            region.describe(user.address),
+                            {user.party, {.action = "freed", .stream = free.stream, .caller = free.caller}}});
+    }
+  }
+
+  Checks checks_;
+  Turns turns_;
+  WorkClock host_;       // What the host has waited for.
+  WorkClock told_host_;  // What it may have learnt of by polling its own memory.
+  std::unordered_map<std::uint64_t, WorkClock> finished_in_;  // By context.
+  std::vector<std::uint32_t> chain_ends_;
+  std::uint32_t last_tick_ = 0;
+  std::unordered_map<std::uint64_t, std::uint32_t> stream_numbers_;
+  std::map<std::uint64_t, Running> launches_;
+  /// By address and then by stream, the last copy that was queued.
+  std::unordered_map<std::uint64_t, std::map<std::uint32_t, std::shared_ptr<const Work>>> pinned_copies_;
+  std::unordered_map<std::uint64_t, HostStack> makers_;
+};
+
+Checker* the_checker = nullptr;
+
+/// Runs after the program's own exit handlers and static destructors, which may still free things.
+[[gnu::destructor]] void finish_at_exit() {
+  if (the_checker == nullptr || is_forked_child()) return;
+  const std::lock_guard lock{Machine::get().mutex};
+  the_checker->finish();
+}
+
+}  // namespace
+
+MachineObserver& start_checker(const Settings& settings) { return *(the_checker = new Checker{settings}); }
+
+}  // namespace cujit::sim::check

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "sim/machine/scheduler.hpp"
+
+namespace cujit::sim::check {
+
+/// Makes tasks run one at a time, in the order in which they were queued, so that findings repeat.
+/// A task that seems to wait for a later one lets that one pass. Needs the machine's lock.
+class Turns {
+ public:
+  void add(const machine::Task& task) { unfinished_[task.id] = {&task}; }
+  void remove(const machine::Task& task);
+  [[nodiscard]] bool must_wait(const machine::Task& task);
+  /// Releases the machine's lock until it is `task`'s turn.
+  void wait(const machine::Task& task);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Entry {
+    const machine::Task* task = nullptr;
+    bool has_begun = false;
+    std::optional<Clock::time_point> in_the_way_since{};
+  };
+
+  std::map<std::uint64_t, Entry> unfinished_;
+  std::condition_variable progress_;
+};
+
+}  // namespace cujit::sim::check
