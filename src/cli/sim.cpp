@@ -39,7 +39,8 @@ constexpr Flag flags[] = {
      "PTX for a program built with nvcc -cudart shared; give it once for each file"},
     {"--check", "CUJIT_SIM_CHECK", "LIST",
      "Find bugs: all, or any of memory,uninit,race,sync,stream,leak,same-value"},
-    {"--suppress", "CUJIT_SIM_SUPPRESS", "FILE", "Known findings to leave out, as CHECK:PATTERN lines"},
+    {"--suppress", "CUJIT_SIM_SUPPRESS", "FILE",
+     "Known findings to leave out, as CHECK:PATTERN lines"},
     {"--seed", "CUJIT_SIM_SEED", "N", "Run each block's warps in another order"},
     {"--report", "CUJIT_SIM_REPORT", "FILE", "Write a JSON report of memory, copies and launches"},
     {"--trace", "CUJIT_SIM_TRACE", "FILE", "Write a timeline that Perfetto opens"},
@@ -89,7 +90,8 @@ sim::Config export_settings(const CLI::App& app) {
   return config;
 }
 
-/// Findings name source lines, and every process reads the suppressions, perhaps from another folder.
+/// Findings name source lines, and every process reads the suppressions, perhaps from another
+/// folder.
 void prepare_checks() {
   if (const char* file = std::getenv("CUJIT_SIM_SUPPRESS"); file != nullptr && *file != '\0') {
     setenv("CUJIT_SIM_SUPPRESS", fs::absolute(file).c_str(), 1);

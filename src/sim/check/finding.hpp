@@ -47,7 +47,8 @@ struct Finding {
 class Reporter {
  public:
   /// Gets each finding that is not suppressed, as often as it is added.
-  using Record = std::function<void(const std::string& key, const std::string& json, std::uint64_t count)>;
+  using Record =
+      std::function<void(const std::string& key, const std::string& json, std::uint64_t count)>;
   using Print = std::function<void(const std::string& text)>;
 
   Reporter(Settings chosen, Print print, Record record)

@@ -20,8 +20,9 @@ bool covers(const Use& a, const Use& b) {
 
 unsigned first_byte(LineMask bytes) {
   const auto low = static_cast<std::uint64_t>(bytes);
-  return static_cast<unsigned>(low != 0 ? std::countr_zero(low)
-                                        : 64 + std::countr_zero(static_cast<std::uint64_t>(bytes >> 64U)));
+  return static_cast<unsigned>(
+      low != 0 ? std::countr_zero(low)
+               : 64 + std::countr_zero(static_cast<std::uint64_t>(bytes >> 64U)));
 }
 
 }  // namespace
@@ -42,8 +43,11 @@ void History::add_to(Line& line, Use use, std::uint64_t offset, const WorkClock&
     } else if (both != 0 && (is_own || clock.follows(old.moment()))) {
       if (covers(use, old)) old.bytes &= ~both;
     } else if (both != 0 && can_conflict(old, use)) {
-      const auto is_known = [&](const Conflict& known) { return known.earlier.origin == old.origin; };
-      if (std::ranges::none_of(conflicts, is_known)) conflicts.push_back({old, offset + first_byte(both)});
+      const auto is_known = [&](const Conflict& known) {
+        return known.earlier.origin == old.origin;
+      };
+      if (std::ranges::none_of(conflicts, is_known))
+        conflicts.push_back({old, offset + first_byte(both)});
       // Or else work that is never waited for would pile up.
       if (old.origin == use.origin) old.bytes &= ~both;
     }
@@ -78,7 +82,8 @@ void History::add(Use use, std::uint64_t offset, std::uint64_t size, const WorkC
       const std::uint64_t count = (stop - start + line_bytes - 1) / line_bytes;
       page->lines.reserve(count);
       for (const Line& whole = page->whole; page->lines.size() < count;) {
-        page->lines.push_back({whole.uses, whole.more ? std::make_unique<std::vector<Use>>(*whole.more) : nullptr});
+        page->lines.push_back(
+            {whole.uses, whole.more ? std::make_unique<std::vector<Use>>(*whole.more) : nullptr});
       }
     }
     const std::uint64_t first = offset % line_bytes;

@@ -35,8 +35,10 @@ std::string ask_addr2line(std::string object, std::uintptr_t offset) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  std::array<std::string, 4> words{"addr2line", "-ife", std::move(object), fmt::format("{:#x}", offset)};
-  std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data()};
+  std::array<std::string, 4> words{"addr2line", "-ife", std::move(object),
+                                   fmt::format("{:#x}", offset)};
+  std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(),
+                                 words[3].data()};
   std::array<char*, 1> no_variables{};
   pid_t child = 0;
   const int error =
@@ -69,7 +71,8 @@ std::vector<Call> look_up(void* frame) {
   if (dladdr1(frame, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) == 0) return {};
   if (is_simulator(map->l_name)) return {};
   std::error_code error;
-  const fs::path object = *map->l_name != '\0' ? map->l_name : fs::read_symlink("/proc/self/exe", error);
+  const fs::path object =
+      *map->l_name != '\0' ? map->l_name : fs::read_symlink("/proc/self/exe", error);
   const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(frame) - map->l_addr - 1;
   const std::string fallback = fmt::format("{}+{:#x}", object.filename().string(), offset);
 
@@ -85,8 +88,9 @@ std::vector<Call> look_up(void* frame) {
 }
 
 bool is_library_code(const Call& call) {
-  return std::ranges::any_of(std::array{"_ZN5cujit", "_ZNK5cujit", "_ZZN5cujit", "_ZZNK5cujit", "_ZNSt", "_ZNKSt", "_ZSt"},
-                             [&](const char* prefix) { return call.function.starts_with(prefix); });
+  return std::ranges::any_of(
+      std::array{"_ZN5cujit", "_ZNK5cujit", "_ZZN5cujit", "_ZZNK5cujit", "_ZNSt", "_ZNKSt", "_ZSt"},
+      [&](const char* prefix) { return call.function.starts_with(prefix); });
 }
 
 }  // namespace
@@ -100,7 +104,8 @@ HostStack HostStack::here() {
   const std::lock_guard lock{mutex};
   const auto first = std::find_if_not(all.begin(), end, [](void* frame) {
     const auto [entry, is_new] = known.try_emplace(frame);
-    if (Dl_info info{}; is_new && dladdr(frame, &info) != 0) entry->second = is_simulator(info.dli_fname);
+    if (Dl_info info{}; is_new && dladdr(frame, &info) != 0)
+      entry->second = is_simulator(info.dli_fname);
     return entry->second;
   });
   HostStack stack;

@@ -11,7 +11,8 @@ std::string Label::describe(std::uint64_t address) const {
   }
   // A variable in a function is known well enough by its own name.
   std::string shown = demangle(name);
-  if (const std::size_t end = shown.rfind("::"); name.starts_with("_ZZ") && end != std::string::npos) {
+  if (const std::size_t end = shown.rfind("::");
+      name.starts_with("_ZZ") && end != std::string::npos) {
     shown.erase(0, end + 2);
   }
   return fmt::format("offset {} of {} ({} bytes of {} memory)", offset, shown, size, memory);
@@ -60,12 +61,15 @@ std::optional<Regions::Neighbour> Regions::nearest(std::uint64_t address) const 
   return best;
 }
 
-Finding Regions::explain(const Region& region, const History::Conflict& conflict, Party later) const {
+Finding Regions::explain(const Region& region, const History::Conflict& conflict,
+                         Party later) const {
   const std::lock_guard lock{mutex_};
   Party earlier = origins_[conflict.earlier.origin];
   earlier.stream = conflict.earlier.stream;
-  return {Check::stream, "conflicting work has no stream, event or graph edge to order it",
-          region.describe(region.base + conflict.offset), {std::move(later), std::move(earlier)}};
+  return {Check::stream,
+          "conflicting work has no stream, event or graph edge to order it",
+          region.describe(region.base + conflict.offset),
+          {std::move(later), std::move(earlier)}};
 }
 
 void Checks::add_user(Region& region, const Work& work, Party party, std::uint64_t address) {
@@ -82,8 +86,10 @@ void Checks::add_user(Region& region, const Work& work, Party party, std::uint64
 }
 
 Finding Checks::explain_stray(Party party, std::uint64_t address, std::uint64_t size) const {
-  Finding finding{Check::memory, "access outside every allocation",
-                  fmt::format("address {:#x}", address), {std::move(party)}};
+  Finding finding{Check::memory,
+                  "access outside every allocation",
+                  fmt::format("address {:#x}", address),
+                  {std::move(party)}};
   const auto near = regions.nearest(address);
   if (!near) return finding;
   const Label& label = near->label;
@@ -92,7 +98,8 @@ Finding Checks::explain_stray(Party party, std::uint64_t address, std::uint64_t 
   finding.summary = !is_inside       ? "access out of bounds"
                     : near->is_freed ? "use after free"
                                      : "access that this device is not permitted";
-  if (is_inside && near->is_freed) finding.parties.push_back({.action = "freed", .caller = near->freed_by});
+  if (is_inside && near->is_freed)
+    finding.parties.push_back({.action = "freed", .caller = near->freed_by});
   return finding;
 }
 

@@ -62,8 +62,9 @@ std::vector<Suppression> read_suppressions(const std::string& path) {
     const std::string_view name = trimmed(line.substr(0, colon));
     rules.push_back({check_named(name), std::string{trimmed(line.substr(colon + 1))}});
     if (rules.back().pattern.empty() || (!rules.back().check && name != "all")) {
-      throw refuse(fmt::format("has '{}' on line {}, but a rule is CHECK:PATTERN, where CHECK is {}",
-                               line, number, accepted));
+      throw refuse(
+          fmt::format("has '{}' on line {}, but a rule is CHECK:PATTERN, where CHECK is {}", line,
+                      number, accepted));
     }
   }
   return rules;

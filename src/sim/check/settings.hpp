@@ -11,8 +11,8 @@ namespace cujit::sim::check {
 
 enum class Check : std::uint8_t { memory, uninit, race, sync, stream, leak, same_value };
 
-inline constexpr std::array<std::string_view, 7> check_names{"memory", "uninit", "race", "sync",
-                                                             "stream", "leak", "same-value"};
+inline constexpr std::array<std::string_view, 7> check_names{
+    "memory", "uninit", "race", "sync", "stream", "leak", "same-value"};
 
 constexpr std::string_view name_of(Check check) {
   return check_names[static_cast<std::size_t>(check)];

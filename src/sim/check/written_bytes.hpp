@@ -19,7 +19,8 @@ class WrittenBytes {
 
   void mark(std::uint64_t offset, std::uint64_t size);
   /// Gives a range the state of one in `source`.
-  void copy(std::uint64_t offset, const WrittenBytes& source, std::uint64_t from, std::uint64_t size);
+  void copy(std::uint64_t offset, const WrittenBytes& source, std::uint64_t from,
+            std::uint64_t size);
 
  private:
   static std::uint64_t ones(unsigned count) { return ~std::uint64_t{0} >> (64 - count); }

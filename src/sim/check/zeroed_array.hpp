@@ -28,13 +28,16 @@ class ZeroedArray {
 
   struct Release {
     std::size_t bytes;
-    void operator()(T* data) const { bytes < least_mapped ? std::free(data) : void(munmap(data, bytes)); }
+    void operator()(T* data) const {
+      bytes < least_mapped ? std::free(data) : void(munmap(data, bytes));
+    }
   };
 
   static void* obtain(std::size_t bytes) {
-    void* const data = bytes < least_mapped ? std::calloc(bytes, 1)
-                                            : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* const data = bytes < least_mapped
+                           ? std::calloc(bytes, 1)
+                           : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == nullptr || data == MAP_FAILED) throw std::bad_alloc{};
     return data;
   }

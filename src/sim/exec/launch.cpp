@@ -82,8 +82,8 @@ class Worker {
  private:
   /// A check reports the first block that faults, whichever worker gets to a fault first.
   [[nodiscard]] bool must_stop(const Block& block) const {
-    return grid_.has_failed() && (launch_.bounds == nullptr || is_stalled() ||
-                                  block.index() >= grid_.first_failed_block);
+    return grid_.has_failed() &&
+           (launch_.bounds == nullptr || is_stalled() || block.index() >= grid_.first_failed_block);
   }
 
   [[nodiscard]] bool is_stalled() const {

@@ -15,8 +15,6 @@ constexpr std::uint64_t chunk_bytes = 32 << 20;
 /// Below this, a system call costs more than the pages are worth.
 constexpr std::uint64_t release_bytes = 256 << 10;
 
-
-
 void* pointer(std::uint64_t address) { return reinterpret_cast<void*>(address); }
 
 }  // namespace
@@ -30,7 +28,8 @@ std::uint64_t Arena::take(std::uint64_t bytes) {
   if (bytes >> (classes_.size() - 2) != 0) return 0;
   SizeClass& slots = classes_[class_of(bytes)];
   const std::uint64_t slot_bytes = std::uint64_t{1} << class_of(bytes);
-  const std::uint64_t resting = keeps_apart_ ? std::clamp<std::uint64_t>(8 * chunk_bytes / slot_bytes, 32, 4096) : 0;
+  const std::uint64_t resting =
+      keeps_apart_ ? std::clamp<std::uint64_t>(8 * chunk_bytes / slot_bytes, 32, 4096) : 0;
   if (slots.free.size() > resting) {
     const std::uint64_t address = slots.free.front();
     slots.free.pop_front();

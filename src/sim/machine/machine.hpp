@@ -84,7 +84,6 @@ struct ThreadState {
   const Entry* runtime_call = nullptr;
   bool in_callback = false;
   bool is_worker = false;
-  bool is_internal = false;  ///< Whether the runtime is making an object for itself.
 
   [[nodiscard]] CUcontext current() const { return contexts.empty() ? nullptr : contexts.back(); }
 };

@@ -46,7 +46,8 @@ void Scheduler::dispatch(TaskPtr first) {
     TaskPtr task = std::move(unblocked.back());
     unblocked.pop_back();
     if (task->run_by_caller) continue;
-    for (MachineObserver* observer : Machine::get().observers) task->is_held_back |= observer->holds_back(*task);
+    for (MachineObserver* observer : Machine::get().observers)
+      task->is_held_back |= observer->holds_back(*task);
     if (is_instant(task->operation) && !task->is_held_back) {
       run(*task, unblocked);
       continue;

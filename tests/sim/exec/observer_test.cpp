@@ -15,7 +15,7 @@ class Recorder final : public Observer {
   void block_end(std::uint64_t block) override { log.push_back(fmt::format("end {}", block)); }
   void access(const Site& site, const Access& access) override {
     const unsigned lane = first_lane(site.lanes);
-    
+
     const std::string address =
         access.space == Space::global ? "" : fmt::format(" at {}", access.addresses[lane]);
     const std::string value = access.values == nullptr
@@ -28,8 +28,8 @@ class Recorder final : public Observer {
   void fence(const Site& site, Ordering /*ordering*/, Scope scope) override {
     note(site, scope == Scope::device ? "device fence" : "other fence");
   }
-  void barrier_arrive(const Site& site, unsigned barrier, unsigned /*threads*/,
-                      bool /*waits*/, bool /*is_aligned*/) override {
+  void barrier_arrive(const Site& site, unsigned barrier, unsigned /*threads*/, bool /*waits*/,
+                      bool /*is_aligned*/) override {
     note(site, fmt::format("arrive {}", barrier));
   }
   void barrier_release(std::uint64_t /*block*/, unsigned barrier, std::uint32_t warps) override {
@@ -41,7 +41,6 @@ class Recorder final : public Observer {
 
   std::vector<std::string> log;
   std::vector<Extent> shared;
-  
 
  private:
   static unsigned first_lane(LaneMask mask) {
@@ -71,7 +70,6 @@ TEST(Observer, SeesAccessesAndSynchronisationInOrder) {
                           "9: ffffffff syncwarp", "9: ffffffff arrive 3", "release 3 of 1",
                           "9: ffffffff global r1"));
   EXPECT_THAT(recorder.shared.at(1), ::testing::FieldsAre("s", 1024, 12));
-  
 }
 
 TEST(Observer, GetsTheSameScheduleEachTime) {

@@ -32,19 +32,22 @@ constinit thread_local const Task* performing = nullptr;
 class Checker final : public MachineObserver {
  public:
   explicit Checker(const Settings& settings)
-      : checks_{Reporter{settings, tell_user, [](const auto& key, const auto& json, std::uint64_t count) {
+      : checks_{Reporter{settings, tell_user,
+                         [](const auto& key, const auto& json, std::uint64_t count) {
                            record_finding(key, json, count);
                          }}} {}
 
   void allocated(const Allocation& allocation) override {
-    const auto region = std::make_shared<Region>(Label{allocation.base, allocation.size, allocation.name,
-                                                       memory_names.at(static_cast<std::size_t>(allocation.kind))});
+    const auto region =
+        std::make_shared<Region>(Label{allocation.base, allocation.size, allocation.name,
+                                       memory_names.at(static_cast<std::size_t>(allocation.kind))});
     region->host_can_poll = allocation.is_host() || allocation.kind == MemoryKind::managed;
     // The host's own stores go unseen, as do those through another mapping of the same pages.
     region->tracks_writes = !region->host_can_poll && allocation.kind != MemoryKind::mapping;
     if (!region->tracks_writes || !allocation.name.empty()) region->written.mark(0, region->size);
     region->allocated_by = caller();
-    if (allocation.kind == MemoryKind::graph && performing != nullptr) region->birth = performing->work->moment;
+    if (allocation.kind == MemoryKind::graph && performing != nullptr)
+      region->birth = performing->work->moment;
     checks_.regions.add(region);
   }
 
@@ -52,22 +55,25 @@ class Checker final : public MachineObserver {
     const auto copies = pinned_copies_.find(allocation.base);
     if (copies == pinned_copies_.end()) return;
     for (const auto& [stream, copy] : copies->second) {
-      if (copy->is_done && (host_.follows(copy->moment) || told_host_.follows(copy->moment))) continue;
-      checks_.reporter.add({Check::stream, "pinned memory is freed under a copy that nothing waited for",
+      if (copy->is_done && (host_.follows(copy->moment) || told_host_.follows(copy->moment)))
+        continue;
+      checks_.reporter.add({Check::stream,
+                            "pinned memory is freed under a copy that nothing waited for",
                             checks_.regions.find(allocation.base)->describe(allocation.base),
-                            {{.action = "freed", .caller = caller()}, {.action = "copy", .stream = stream, .caller = copy->caller}}});
+                            {{.action = "freed", .caller = caller()},
+                             {.action = "copy", .stream = stream, .caller = copy->caller}}});
     }
   }
 
   void released(const Allocation& allocation) override {
     pinned_copies_.erase(allocation.base);
     const auto region = checks_.regions.remove(allocation.base, caller());
-    if (region && performing != nullptr && is_any<Free, GraphFree>(*performing)) check_free(*region, *performing->work);
+    if (region && performing != nullptr && is_any<Free, GraphFree>(*performing))
+      check_free(*region, *performing->work);
   }
 
   void published(const Object& object) override {
-    // What the runtime makes for itself, on the way to something else, is not the program's.
-    if (checks_.has(Check::leak) && !this_thread().is_internal) makers_[object.id()] = caller();
+    if (checks_.has(Check::leak)) makers_[object.id()] = caller();
   }
   void unpublished(const Object& object) override { makers_.erase(object.id()); }
 
@@ -76,7 +82,8 @@ class Checker final : public MachineObserver {
     work->clock = host_;
     for (const TaskPtr& earlier : after) work->after.push_back(earlier->work);
     if (task.stream) {
-      work->stream = stream_numbers_.try_emplace(task.stream->id(), stream_numbers_.size() + 1).first->second;
+      work->stream =
+          stream_numbers_.try_emplace(task.stream->id(), stream_numbers_.size() + 1).first->second;
     }
     if (!is_any<Marker, EventRecord, EventWait>(task)) work->caller = HostStack::here();
     if (const auto* copy = std::get_if<Copy>(&task.operation); copy && checks_.has(Check::stream)) {
@@ -93,7 +100,9 @@ class Checker final : public MachineObserver {
   }
 
   void started(const Task& task) override {
-    if (is_any<KernelLaunch, Copy, Fill>(task) || (is_any<Free, GraphFree>(task) && task.is_held_back)) turns_.wait(task);
+    if (is_any<KernelLaunch, Copy, Fill>(task) ||
+        (is_any<Free, GraphFree>(task) && task.is_held_back))
+      turns_.wait(task);
     performing = &task;
     Work& work = *task.work;
     for (const auto& earlier : std::exchange(work.after, {})) work.clock.join(earlier->clock);
@@ -101,7 +110,8 @@ class Checker final : public MachineObserver {
     for (const auto& [id, running] : launches_) {
       if (running.work.tells_host) work.clock.add(running.work.moment);
     }
-    if (is_any<KernelLaunch, Copy, Fill, ValueAccess, PoolAlloc, GraphAlloc>(task)) join_a_chain(work);
+    if (is_any<KernelLaunch, Copy, Fill, ValueAccess, PoolAlloc, GraphAlloc>(task))
+      join_a_chain(work);
     // A host function can tell any host thread that the stream has come this far.
     if (is_any<HostCall, StreamCallback>(task)) host_.join(work.clock);
     if (task.context->error() == CUDA_SUCCESS) check_operation(task.operation, work);
@@ -111,10 +121,12 @@ class Checker final : public MachineObserver {
     Running& running = launches_.try_emplace(task.id, checks_, *task.work).first->second;
     if (std::ranges::any_of(std::array{Check::uninit, Check::race, Check::sync, Check::stream},
                             [&](Check check) { return checks_.has(check); })) {
-      running.observer = make_kernel_checker(checks_, *task.work, std::get<KernelLaunch>(task.operation).function->id());
+      running.observer = make_kernel_checker(checks_, *task.work,
+                                             std::get<KernelLaunch>(task.operation).function->id());
     }
     launch.observer = running.observer.get();
-    launch.bounds = checks_.has(Check::memory) || checks_.has(Check::stream) ? &running.bounds : nullptr;
+    launch.bounds =
+        checks_.has(Check::memory) || checks_.has(Check::stream) ? &running.bounds : nullptr;
     launch.is_stalled = &task.work->is_stalled;
   }
 
@@ -126,9 +138,14 @@ class Checker final : public MachineObserver {
     const bool is_deadlock = fault.kind == FaultKind::deadlock;
     const Check check = is_deadlock ? Check::sync : Check::memory;
     if (!checks_.has(check) || (!is_deadlock && fault.kind != FaultKind::stack_overflow)) return;
-    checks_.reporter.add({check, is_deadlock ? "threads wait for others that will never come" : "stack overflow", "",
-                          {{.action = is_deadlock ? "wait" : "call", .kernel = demangle(fault.kernel),
-                            .by = Party::Thread{fault.block, fault.thread}, .code = fault.location}}});
+    checks_.reporter.add(
+        {check,
+         is_deadlock ? "threads wait for others that will never come" : "stack overflow",
+         "",
+         {{.action = is_deadlock ? "wait" : "call",
+           .kernel = demangle(fault.kernel),
+           .by = Party::Thread{fault.block, fault.thread},
+           .code = fault.location}}});
   }
 
   void finished(const Task& task) override {
@@ -199,10 +216,11 @@ class Checker final : public MachineObserver {
     lock.unlock();
     for (const auto& [chain, user] : users) {
       if (free.clock.follows(user.moment)) continue;
-      checks_.reporter.add({checks_.has(Check::memory) ? Check::memory : Check::stream,
-                            "use after free: a use has no order before its stream-ordered free",
-                            region.describe(user.address),
-                            {user.party, {.action = "freed", .stream = free.stream, .caller = free.caller}}});
+      checks_.reporter.add(
+          {checks_.has(Check::memory) ? Check::memory : Check::stream,
+           "use after free: a use has no order before its stream-ordered free",
+           region.describe(user.address),
+           {user.party, {.action = "freed", .stream = free.stream, .caller = free.caller}}});
     }
   }
 
@@ -216,7 +234,8 @@ class Checker final : public MachineObserver {
   std::unordered_map<std::uint64_t, std::uint32_t> stream_numbers_;
   std::map<std::uint64_t, Running> launches_;
   /// By address and then by stream, the last copy that was queued.
-  std::unordered_map<std::uint64_t, std::map<std::uint32_t, std::shared_ptr<const Work>>> pinned_copies_;
+  std::unordered_map<std::uint64_t, std::map<std::uint32_t, std::shared_ptr<const Work>>>
+      pinned_copies_;
   std::unordered_map<std::uint64_t, HostStack> makers_;
 };
 
@@ -231,6 +250,8 @@ Checker* the_checker = nullptr;
 
 }  // namespace
 
-MachineObserver& start_checker(const Settings& settings) { return *(the_checker = new Checker{settings}); }
+MachineObserver& start_checker(const Settings& settings) {
+  return *(the_checker = new Checker{settings});
+}
 
 }  // namespace cujit::sim::check

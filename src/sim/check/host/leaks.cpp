@@ -19,13 +19,19 @@ using namespace machine;
 
 /// Null for what the program need not destroy.
 const char* kind_of(Object& object) {
-  if (const auto* module = dynamic_cast<Module*>(&object)) return module->belongs_to_library ? nullptr : "module";
-  if (const auto* context = dynamic_cast<Context*>(&object)) return context->is_primary ? nullptr : "context";
-  if (const auto* pool = dynamic_cast<Pool*>(&object)) return pool == &pool->device.default_pool() ? nullptr : "pool";
+  if (const auto* module = dynamic_cast<Module*>(&object))
+    return module->belongs_to_library ? nullptr : "module";
+  if (const auto* context = dynamic_cast<Context*>(&object))
+    return context->is_primary ? nullptr : "context";
+  if (const auto* pool = dynamic_cast<Pool*>(&object))
+    return pool == &pool->device.default_pool() ? nullptr : "pool";
   const std::pair<const std::type_info&, const char*> kinds[] = {
-      {typeid(Stream), "stream"},   {typeid(Event), "event"},
-      {typeid(Graph), "graph"},     {typeid(GraphExec), "executable graph"},
-      {typeid(Library), "library"}, {typeid(Linker), "link state"},
+      {typeid(Stream), "stream"},
+      {typeid(Event), "event"},
+      {typeid(Graph), "graph"},
+      {typeid(GraphExec), "executable graph"},
+      {typeid(Library), "library"},
+      {typeid(Linker), "link state"},
       {typeid(PhysicalMemory), "physical allocation"}};
   for (const auto& [type, name] : kinds) {
     if (type == typeid(object)) return name;
@@ -47,20 +53,24 @@ void report_leaks(Checks& checks, const std::unordered_map<std::uint64_t, HostSt
   if (std::ranges::any_of(machine.all_devices, has_failed)) return;
 
   std::map<std::pair<std::string, HostStack>, Finding> by_place;
-  const auto add = [&](const std::string& summary, std::string address, const char* action, const HostStack& maker) {
-    Finding first{Check::leak, summary, std::move(address), {{.action = action, .caller = maker}}, 0};
+  const auto add = [&](const std::string& summary, std::string address, const char* action,
+                       const HostStack& maker) {
+    Finding first{
+        Check::leak, summary, std::move(address), {{.action = action, .caller = maker}}, 0};
     ++by_place.try_emplace({summary, maker}, std::move(first)).first->second.count;
   };
   for (const auto& [base, allocation] : machine.memory.all()) {
     const auto region = checks.regions.find(base);
     if (!region || !is_held(allocation)) continue;
     add(fmt::format("{} memory is never freed", region->memory), region->describe(base),
-        allocation.kind == MemoryKind::heap ? "allocated by a kernel launched" : "allocated", region->allocated_by);
+        allocation.kind == MemoryKind::heap ? "allocated by a kernel launched" : "allocated",
+        region->allocated_by);
   }
   for (const auto& object : Object::all_published()) {
     const auto maker = makers.find(object->id());
     const char* kind = maker != makers.end() ? kind_of(*object) : nullptr;
-    if (kind != nullptr) add(fmt::format("{} is never destroyed", kind), "", "created", maker->second);
+    if (kind != nullptr)
+      add(fmt::format("{} is never destroyed", kind), "", "created", maker->second);
   }
   for (const auto& [place, finding] : by_place) checks.reporter.add(finding);
 }

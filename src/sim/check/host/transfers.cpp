@@ -15,8 +15,13 @@ class End {
  public:
   /// `kind` tells the ends that one call can have apart.
   End(Checks& checks, const Work& work, const char* action, std::uint32_t kind, std::uint8_t flags)
-      : checks_{checks}, work_{work}, party_{.action = action, .stream = work.stream, .caller = work.caller},
-        use_{.tick = work.moment.tick, .chain = work.moment.chain & 0xffffffU, .flags = flags, .stream = work.stream} {
+      : checks_{checks},
+        work_{work},
+        party_{.action = action, .stream = work.stream, .caller = work.caller},
+        use_{.tick = work.moment.tick,
+             .chain = work.moment.chain & 0xffffffU,
+             .flags = flags,
+             .stream = work.stream} {
     use_.origin = checks.regions.origin_number({0, kind, work.caller}, [&] { return party_; });
   }
   End(const End&) = delete;
@@ -33,13 +38,15 @@ class End {
       if (region_) checks_.add_user(*region_, work_, party_, address);
     }
     if (!region_) {
-      if (checks_.has(Check::memory) && findings_.empty()) findings_.push_back(checks_.explain_stray(party_, address, size));
+      if (checks_.has(Check::memory) && findings_.empty())
+        findings_.push_back(checks_.explain_stray(party_, address, size));
       return nullptr;
     }
     const std::size_t known = conflicts_.size();
     if (checks_.has(Check::stream)) {
       const std::lock_guard lock{region_->mutex};
-      region_->history.add(use_, address - region_->base, within(address, size), work_.clock, conflicts_);
+      region_->history.add(use_, address - region_->base, within(address, size), work_.clock,
+                           conflicts_);
       if ((use_.flags & Use::is_signal) != 0) {
         region_->signals.join(work_.clock);
         region_->signals.add(work_.moment);
@@ -67,7 +74,10 @@ class End {
       // A short last piece could be padding too, so it takes in some of the one before.
       const auto count = static_cast<unsigned>(std::min(padding_bytes, end - begin));
       if (region_->written.has_any(std::min(offset, end - count), count)) continue;
-      findings_.push_back({Check::uninit, "read of memory that nothing wrote", region_->describe(region_->base + offset), {party_}});
+      findings_.push_back({Check::uninit,
+                           "read of memory that nothing wrote",
+                           region_->describe(region_->base + offset),
+                           {party_}});
       has_read_unwritten_ = true;
       return;
     }
@@ -101,7 +111,8 @@ void check_copy(Checks& checks, const Work& work, const machine::Copy& copy) {
   const std::uint64_t width = copy.shape.WidthInBytes;
   for (std::uint64_t row = 0; width != 0 && row < copy.shape.Height * copy.shape.Depth; ++row) {
     const auto address_in = [&](const machine::Copy::Side& side) {
-      return side.origin + row / copy.shape.Height * side.slice_pitch + row % copy.shape.Height * side.pitch;
+      return side.origin + row / copy.shape.Height * side.slice_pitch +
+             row % copy.shape.Height * side.pitch;
     };
     const std::uint64_t from = address_in(copy.from);
     const std::uint64_t to = address_in(copy.to);
@@ -116,7 +127,8 @@ void check_copy(Checks& checks, const Work& work, const machine::Copy& copy) {
       std::unique_lock first{std::min(source, target)->mutex};
       std::unique_lock second{std::max(source, target)->mutex, std::defer_lock};
       if (source != target) second.lock();
-      target->written.copy(to - target->base, source->written, from - source->base, reader.within(from, width));
+      target->written.copy(to - target->base, source->written, from - source->base,
+                           reader.within(from, width));
     }
   }
 }

@@ -79,11 +79,13 @@ void BlockOrder::synchronize_through(const Site& site, const Access& access) {
   if (releases) fence(site.warp, site.lanes, access.scope);
   for_each_lane(site.lanes, [&](unsigned lane) {
     // The parts of a word may be written one way and read another.
-    const std::uint64_t address = (access.addresses[lane] & ~std::uint64_t{3}) + window_of(access.space);
+    const std::uint64_t address =
+        (access.addresses[lane] & ~std::uint64_t{3}) + window_of(access.space);
     const auto acquire = [&](const Flags& flags) {
       if (flags.by_address.empty()) return;
       const auto found = flags.by_address.find(address);
-      if (found != flags.by_address.end()) lanes_of(site.warp)[lane].known.join(found->second.clock);
+      if (found != flags.by_address.end())
+        lanes_of(site.warp)[lane].known.join(found->second.clock);
     };
     if (access.kind != AccessKind::write) {
       acquire(flags_);
@@ -95,7 +97,9 @@ void BlockOrder::synchronize_through(const Site& site, const Access& access) {
     if (goes_beyond) publish(device_flags_, address, thread, 1);
     const auto& lanes = warps_[site.warp].lanes;
     const bool is_all_published =
-        goes_beyond && fenced_[0].time_of(ThreadClock::block_key(index_)) == fenced_[1].time_of(ThreadClock::block_key(index_)) &&
+        goes_beyond &&
+        fenced_[0].time_of(ThreadClock::block_key(index_)) ==
+            fenced_[1].time_of(ThreadClock::block_key(index_)) &&
         (!lanes || (*lanes)[lane].fenced[0].time == (*lanes)[lane].fenced[1].time);
     if (!is_all_published) publish(flags_, address, thread, 0);
   });
@@ -116,7 +120,8 @@ void BlockOrder::meet(unsigned warp, LaneMask lanes, bool is_whole_warp, bool or
     Times times{};
     for_each_lane(lanes, [&](unsigned lane) {
       const Times& own = (*state.partial)[lane];
-      for (unsigned other = 0; other < warp_size; ++other) times[other] = std::max(times[other], own[other]);
+      for (unsigned other = 0; other < warp_size; ++other)
+        times[other] = std::max(times[other], own[other]);
       times[lane] = now_;
     });
     for_each_lane(lanes, [&](unsigned lane) { (*state.partial)[lane] = times; });
@@ -137,14 +142,16 @@ void BlockOrder::arrive(unsigned warp, unsigned barrier) {
 }
 
 bool BlockOrder::release(unsigned barrier, std::uint32_t waiting_warps) {
-  const auto arrivals = arrivals_.empty() ? decltype(arrivals_)::node_type{} : arrivals_.extract(barrier);
+  const auto arrivals =
+      arrivals_.empty() ? decltype(arrivals_)::node_type{} : arrivals_.extract(barrier);
   if (!arrivals || std::cmp_equal(std::popcount(waiting_warps), warps_.size())) {
     release_whole_block();
     return true;
   }
   std::array<LaneMask, reaches> fenced{};
   for_each_lane(arrivals.mapped().warps, [&](unsigned warp) {
-    for (unsigned reach = 0; reach < reaches; ++reach) fenced[reach] |= warps_[warp].newly_fenced[reach];
+    for (unsigned reach = 0; reach < reaches; ++reach)
+      fenced[reach] |= warps_[warp].newly_fenced[reach];
   });
   for_each_lane(waiting_warps, [&](unsigned warp) {
     lanes_of(warp)[0].known.join(arrivals.mapped().known);

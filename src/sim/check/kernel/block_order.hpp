@@ -60,10 +60,11 @@ class BlockOrder {
       : index_{index}, device_flags_{device_flags}, warps_((threads + warp_size - 1) / warp_size) {}
 
   [[nodiscard]] std::uint32_t now() const { return now_; }
-  [[nodiscard]] Horizon horizon(unsigned warp) const { return {barrier_time_, warps_[warp].sync_time}; }
+  [[nodiscard]] Horizon horizon(unsigned warp) const {
+    return {barrier_time_, warps_[warp].sync_time};
+  }
   /// Whether anything but the horizon puts `old` before `now`, which is by a thread of this block.
   [[nodiscard]] bool orders(const Stamp& old, const Stamp& now) const;
-  
 
   void fence(unsigned warp, LaneMask lanes, Scope scope);
   /// A volatile or atomic access. Any such read acquires, but a write releases only what a fence,

@@ -9,32 +9,41 @@ namespace {
 
 Party party_of(const LaunchView& view, const LaneAccess& access) {
   return check::party_of(view, action_of(access.kind, access.size), access.block, access.thread,
-                  access.location, calls_leading_to(*access.frame));
+                         access.location, calls_leading_to(*access.frame));
 }
 
 Finding explain_overrun(const LaunchView& view, const LaneAccess& access, const Extent& nearest) {
-  const char* memory = access.space == Space::shared ? "shared" : access.space == Space::local ? "local" : "parameter";
+  const char* memory = access.space == Space::shared  ? "shared"
+                       : access.space == Space::local ? "local"
+                                                      : "parameter";
   // An address that has wrapped around lies just below 0.
   const auto address = static_cast<std::uint64_t>(static_cast<std::int32_t>(access.address));
-  return {Check::memory, "access out of bounds",
-          nearest.name.empty() ? fmt::format("{} address {:#x}", memory, access.address)
-                               : Label{nearest.begin, nearest.size, nearest.name, memory}.describe(address),
+  return {Check::memory,
+          "access out of bounds",
+          nearest.name.empty()
+              ? fmt::format("{} address {:#x}", memory, access.address)
+              : Label{nearest.begin, nearest.size, nearest.name, memory}.describe(address),
           {party_of(view, access)}};
 }
 
 }  // namespace
 
-void BoundsChecker::strayed(const LaunchView& view, const LaneAccess& access, const Extent& nearest) {
+void BoundsChecker::strayed(const LaunchView& view, const LaneAccess& access,
+                            const Extent& nearest) {
   if (!checks_.has(Check::memory)) return;
   const std::lock_guard lock{mutex_};
-  findings_.add({"", access.location, 0}, [&] { return explain_overrun(view, access, nearest); }, access.block);
+  findings_.add(
+      {"", access.location, 0}, [&] { return explain_overrun(view, access, nearest); },
+      access.block);
 }
 
-void BoundsChecker::refused(const LaunchView& view, const LaneAccess& access, const Extent& nearest) {
+void BoundsChecker::refused(const LaunchView& view, const LaneAccess& access,
+                            const Extent& nearest) {
   if (!checks_.has(Check::memory)) return;
-  Finding finding = window_of(access.space) != 0
-                        ? explain_overrun(view, access, nearest)
-                        : checks_.explain_stray(party_of(view, access), access.address, access.size);
+  Finding finding =
+      window_of(access.space) != 0
+          ? explain_overrun(view, access, nearest)
+          : checks_.explain_stray(party_of(view, access), access.address, access.size);
   if (access.address % access.size != 0) {
     finding.summary = "misaligned access";
   } else if (access.kind == AccessKind::atomic && access.space == Space::local) {
@@ -54,7 +63,8 @@ void BoundsChecker::reached(const LaunchView& view, const LaneAccess& access) {
 }
 
 void BoundsChecker::finish() {
-  for (auto& [base, first] : first_uses_) checks_.add_user(*first.region, work_, std::move(first.party), first.address);
+  for (auto& [base, first] : first_uses_)
+    checks_.add_user(*first.region, work_, std::move(first.party), first.address);
   findings_.flush(checks_.reporter);
   if (fault_) checks_.reporter.add(fault_->second);
 }

@@ -40,18 +40,23 @@ void Divergence::exit(const Site& site) {
 void Divergence::suspect(const Suspect& suspect) {
   // What comes earlier in the code was only met again in a loop, or in a second call.
   if (suspect.leavers.location < suspect.waiters.location) return;
-  const auto is_same = [&](const Suspect& other) { return other.leavers.location == suspect.leavers.location; };
+  const auto is_same = [&](const Suspect& other) {
+    return other.leavers.location == suspect.leavers.location;
+  };
   if (std::ranges::none_of(suspects_, is_same)) suspects_.push_back(suspect);
 }
 
 void Divergence::check_suspects(const Site& site) {
   std::erase_if(suspects_, [&](const Suspect& suspect) {
     const auto& [waiters, leavers, is_barrier] = suspect;
-    if (site.location != leavers.location || (!is_barrier && site.warp != waiters.warp)) return false;
+    if (site.location != leavers.location || (!is_barrier && site.warp != waiters.warp))
+      return false;
     const char* summary = is_barrier ? "some threads of a block go round a barrier"
                                      : "some lanes in a warp operation's mask go round it";
     findings_.add({summary, waiters.location, 0}, [&] {
-      return Finding{Check::sync, summary, "",
+      return Finding{Check::sync,
+                     summary,
+                     "",
                      {party(suspect.is_barrier ? "barrier" : "warp operation", suspect.waiters),
                       party("access beyond it", suspect.leavers)}};
     });
@@ -59,7 +64,8 @@ void Divergence::check_suspects(const Site& site) {
   });
 }
 
-void Divergence::barrier_arrive(const Site& site, unsigned barrier, unsigned threads, bool is_aligned) {
+void Divergence::barrier_arrive(const Site& site, unsigned barrier, unsigned threads,
+                                bool is_aligned) {
   warps_[site.warp].last_access = {};
   if (threads != 0) return;
   Site& first = first_arrivals_[barrier];
@@ -67,13 +73,15 @@ void Divergence::barrier_arrive(const Site& site, unsigned barrier, unsigned thr
   if (!is_aligned || first.location == site.location) return;
   constexpr const char* summary = "threads of a block wait at different barriers";
   findings_.add({summary, first.location, site.location}, [&] {
-    return Finding{Check::sync, summary, "", {party("barrier", site, true), party("barrier", first)}};
+    return Finding{
+        Check::sync, summary, "", {party("barrier", site, true), party("barrier", first)}};
   });
 }
 
 void Divergence::barrier_release(unsigned barrier) {
   const Site waiters = std::exchange(first_arrivals_[barrier], {});
-  if (waiters.lanes != 0 && leavers_.lanes != 0) suspect({waiters, std::exchange(leavers_, {}), true});
+  if (waiters.lanes != 0 && leavers_.lanes != 0)
+    suspect({waiters, std::exchange(leavers_, {}), true});
 }
 
 void Divergence::warp_operation(const Site& site, const LaneMask* members) {
@@ -88,11 +96,13 @@ void Divergence::warp_operation(const Site& site, const LaneMask* members) {
     return party(fmt::format("call with mask {:#010x}", members[lane]), only(site, lane), true);
   };
   for_each_lane(site.lanes, [&](unsigned lane) {
-    const LaneMask dissenting = members[lane] & site.lanes &
-                                lanes_where([&](unsigned other) { return members[other] != members[lane]; });
+    const LaneMask dissenting = members[lane] & site.lanes & lanes_where([&](unsigned other) {
+                                  return members[other] != members[lane];
+                                });
     if ((members[lane] & lane_bit[lane]) == 0) {
       constexpr const char* summary = "a lane calls a warp operation whose mask leaves it out";
-      findings_.add({summary, site.location, 0}, [&] { return Finding{Check::sync, summary, "", {call(lane)}}; });
+      findings_.add({summary, site.location, 0},
+                    [&] { return Finding{Check::sync, summary, "", {call(lane)}}; });
     } else if (dissenting != 0) {
       constexpr const char* summary = "the lanes of a warp operation give different masks";
       findings_.add({summary, site.location, 0}, [&] {
@@ -107,10 +117,14 @@ void Divergence::shuffle(const Site& site, const LaneMask* members, const std::u
   if (gone == 0) return;
   for_each_lane(site.lanes, [&](unsigned lane) {
     if ((members[lane] & gone & lane_bit[origins[lane]]) == 0) return;
-    constexpr const char* summary = "a shuffle reads a lane that is in its mask, but never calls it";
+    constexpr const char* summary =
+        "a shuffle reads a lane that is in its mask, but never calls it";
     findings_.add({summary, site.location, 0}, [&] {
-      return Finding{Check::sync, summary, "",
-                     {party(fmt::format("read of lane {}", origins[lane]), only(site, lane), true)}};
+      return Finding{
+          Check::sync,
+          summary,
+          "",
+          {party(fmt::format("read of lane {}", origins[lane]), only(site, lane), true)}};
     });
   });
 }

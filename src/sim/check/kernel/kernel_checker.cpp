@@ -29,7 +29,8 @@ CUJIT_ALSO_WIDE Shape shape_of(LaneMask lanes, const Access& access, const Label
     outside |= (addresses[lane] - base) | (last - (addresses[lane] - base));
     bits |= addresses[lane];
   }
-  if (outside >> 63U == 0 && (bits & (size - 1)) == 0) return {lanes, lanes == all_lanes && gaps == 0};
+  if (outside >> 63U == 0 && (bits & (size - 1)) == 0)
+    return {lanes, lanes == all_lanes && gaps == 0};
   return {lanes & lanes_where([&](unsigned lane) {
             const std::uint64_t offset = addresses[lane] - base;
             return ((offset | (last - offset)) >> 63U | (addresses[lane] & (size - 1))) == 0;
@@ -58,13 +59,15 @@ class KernelChecker final : public Observer {
 
   void launch_begin(const LaunchView& view) override {
     view_ = &view;
-    judging_.emplace(AccessJudge::Context{view, findings_, repeats_, checks_.has(Check::same_value)});
+    judging_.emplace(
+        AccessJudge::Context{view, findings_, repeats_, checks_.has(Check::same_value)});
     for (const Extent& variable : view.shared_variables()) {
       shared_labels_.push_back({variable.begin, variable.size, variable.name, "shared"});
     }
     all_shared_.size = shared_labels_.back().base + shared_labels_.back().size;
     if (const MemoryRange own = view.workspace(); own.begin != own.end) {
-      const auto region = std::make_shared<Region>(Label{own.begin, own.end - own.begin, "the grid's barrier", "device"});
+      const auto region = std::make_shared<Region>(
+          Label{own.begin, own.end - own.begin, "the grid's barrier", "device"});
       region->written.mark(0, region->size);
       buffers_.try_emplace(region.get(), region);
       workspace_ = region;
@@ -74,12 +77,17 @@ class KernelChecker final : public Observer {
   void launch_end() override { findings_.flush(checks_.reporter); }
 
   void block_begin(std::uint64_t index) override {
-    auto shadow = spare_shadow_ ? std::move(spare_shadow_) : std::make_unique<RaceShadow>(0, all_shared_.size);
+    auto shadow = spare_shadow_ ? std::move(spare_shadow_)
+                                : std::make_unique<RaceShadow>(0, all_shared_.size);
     shadow->clear();
     const auto threads = static_cast<unsigned>(view_->launch().block.volume());
-    Block& block = blocks_.emplace(index, Block{index, {static_cast<std::uint32_t>(index), threads, flags_},
-                                                {*view_, findings_, index}, WrittenBytes{all_shared_.size},
-                                                std::move(shadow)}).first->second;
+    Block& block = blocks_
+                       .emplace(index, Block{index,
+                                             {static_cast<std::uint32_t>(index), threads, flags_},
+                                             {*view_, findings_, index},
+                                             WrittenBytes{all_shared_.size},
+                                             std::move(shadow)})
+                       .first->second;
     if (!finds_uninit_) return;
     // What is in no variable of the program's is for the memory check to judge.
     std::uint64_t end = 0;
@@ -99,7 +107,8 @@ class KernelChecker final : public Observer {
     if (access.space == Space::local) return;
     Block& block = block_at(site.block);
     if (finds_divergence_) block.divergence.access(site);
-    if (finds_races_ && access.ordering != Ordering::weak) block.order.synchronize_through(site, access);
+    if (finds_races_ && access.ordering != Ordering::weak)
+      block.order.synchronize_through(site, access);
     if (access.space == Space::shared) {
       const Shape shape = shape_of(site.lanes, access, all_shared_);
       if (finds_uninit_) check_written(site, access, shape, block.written, 0, shared_labels_);
@@ -121,7 +130,8 @@ class KernelChecker final : public Observer {
     if (finds_races_) block_at(site.block).order.fence(site.warp, site.lanes, scope);
   }
 
-  void barrier_arrive(const Site& site, unsigned barrier, unsigned threads, bool /*waits*/, bool is_aligned) override {
+  void barrier_arrive(const Site& site, unsigned barrier, unsigned threads, bool /*waits*/,
+                      bool is_aligned) override {
     Block& block = block_at(site.block);
     if (finds_divergence_) block.divergence.barrier_arrive(site, barrier, threads, is_aligned);
     if (finds_races_ && threads != 0) block.order.arrive(site.warp, barrier);
@@ -158,7 +168,8 @@ class KernelChecker final : public Observer {
     std::unique_ptr<RaceShadow> shadow;
   };
   struct Buffer {
-    explicit Buffer(std::shared_ptr<Region> used) : region{std::move(used)}, shadow{region->base, region->size} {}
+    explicit Buffer(std::shared_ptr<Region> used)
+        : region{std::move(used)}, shadow{region->base, region->size} {}
 
     std::shared_ptr<Region> region;
     RaceShadow shadow;
@@ -179,7 +190,8 @@ class KernelChecker final : public Observer {
     const auto holds = [&](const Label& label) { return address - label.base < label.size; };
     Buffer*& buffer = recent_[location % recent_.size()].buffer;
     if (buffer != nullptr && holds(*buffer->region) && !buffer->region->is_freed) return buffer;
-    const auto region = workspace_ && holds(*workspace_) ? workspace_ : checks_.regions.find(address);
+    const auto region =
+        workspace_ && holds(*workspace_) ? workspace_ : checks_.regions.find(address);
     return buffer = region ? &buffers_.try_emplace(region.get(), region).first->second : nullptr;
   }
 
@@ -188,7 +200,8 @@ class KernelChecker final : public Observer {
                     site.warp * warp_size + lane, site.location, view_->call_stack());
   }
 
-  void access_global(const Site& site, const Access& access, Shape shape, Block& block, Buffer& buffer) {
+  void access_global(const Site& site, const Access& access, Shape shape, Block& block,
+                     Buffer& buffer) {
     Region& region = *buffer.region;
     const std::span<const Label> label{static_cast<const Label*>(&region), 1};
     if (finds_races_) check_races(site, access, shape, block, buffer.shadow, label);
@@ -208,11 +221,15 @@ class KernelChecker final : public Observer {
     const auto flags = (access.kind != AccessKind::write ? Stamp::reads : 0) |
                        (access.kind != AccessKind::read ? Stamp::writes : 0) |
                        (access.ordering != Ordering::weak ? Stamp::is_strong : 0);
-    const Stamp stamp{static_cast<std::uint32_t>(site.block), static_cast<std::uint16_t>(site.warp * warp_size),
-                      static_cast<std::uint8_t>(flags), static_cast<std::uint8_t>(access.size),
-                      block.order.now(), site.location};
+    const Stamp stamp{static_cast<std::uint32_t>(site.block),
+                      static_cast<std::uint16_t>(site.warp * warp_size),
+                      static_cast<std::uint8_t>(flags),
+                      static_cast<std::uint8_t>(access.size),
+                      block.order.now(),
+                      site.location};
     AccessJudge judge{*judging_, block.order, site, access, labels};
-    shadow.add({stamp, block.order.horizon(site.warp), shape.lanes, shape.is_row}, access.addresses, judge);
+    shadow.add({stamp, block.order.horizon(site.warp), shape.lanes, shape.is_row}, access.addresses,
+               judge);
   }
 
   /// A read counts only if none of its bytes is written: compilers load padding along with fields.
@@ -225,7 +242,10 @@ class KernelChecker final : public Observer {
         if (written.has_any(address - base, access.size)) return;
         constexpr const char* summary = "read of memory that nothing wrote";
         findings_.add({summary, site.location, 0}, [&] {
-          return Finding{Check::uninit, summary, label_at(labels, address).describe(address), {party(site, access, lane)}};
+          return Finding{Check::uninit,
+                         summary,
+                         label_at(labels, address).describe(address),
+                         {party(site, access, lane)}};
         });
       });
     }
@@ -262,7 +282,10 @@ class KernelChecker final : public Observer {
   }
 
   void add_to_history(const Access& access, Shape shape, std::uint32_t origin, Region& region) {
-    Use use{.tick = work_.moment.tick, .chain = work_.moment.chain & 0xffffffU, .origin = origin, .stream = work_.stream};
+    Use use{.tick = work_.moment.tick,
+            .chain = work_.moment.chain & 0xffffffU,
+            .origin = origin,
+            .stream = work_.stream};
     if (access.kind != AccessKind::read) use.flags |= Use::writes;
     if (access.ordering != Ordering::weak) use.flags |= Use::is_strong;
     for_each_run(shape, access, [&](unsigned /*lane*/, std::uint64_t address, std::uint64_t bytes) {
@@ -273,9 +296,10 @@ class KernelChecker final : public Observer {
   void report_conflicts(const Site& site, const Access& access, Shape shape, const Region& region) {
     for (const History::Conflict& conflict : conflicts_) {
       findings_.add({"stream", site.location, conflict.earlier.origin}, [&] {
-        const LaneMask lanes = shape.lanes & lanes_where([&](unsigned lane) {
-          return region.base + conflict.offset - access.addresses[lane] < access.size;
-        });
+        const LaneMask lanes =
+            shape.lanes & lanes_where([&](unsigned lane) {
+              return region.base + conflict.offset - access.addresses[lane] < access.size;
+            });
         Party later = party(site, access, first_lane(lanes != 0 ? lanes : shape.lanes));
         later.stream = work_.stream;
         return checks_.regions.explain(region, conflict, std::move(later));

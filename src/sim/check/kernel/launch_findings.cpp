@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/exec/run/grid.hpp"
 
@@ -17,10 +18,11 @@ Party party_of(const LaunchView& view, std::string action, std::uint64_t block, 
                std::uint32_t location, const std::vector<std::uint32_t>& calls) {
   constexpr std::size_t most_lines = 8;
   const Launch& launch = view.launch();
-  Party party{.action = std::move(action),
-              .kernel = demangle(view.kernel().name),
-              .by = Party::Thread{position_in(launch.grid, block), position_in(launch.block, thread)},
-              .code = view.locate(location)};
+  Party party{
+      .action = std::move(action),
+      .kernel = demangle(view.kernel().name),
+      .by = Party::Thread{position_in(launch.grid, block), position_in(launch.block, thread)},
+      .code = view.locate(location)};
   std::vector<SourceLine>& lines = party.code.source;
   for (std::size_t i = 0; i < calls.size() && lines.size() < most_lines; ++i) {
     for (SourceLine& line : view.locate(calls[i]).source) lines.push_back(std::move(line));

@@ -41,8 +41,9 @@ const Label& label_at(std::span<const Label> labels, std::uint64_t address) {
 bool AccessJudge::is_harmless(const Stamp& old, const Stamp& now) {
   const unsigned lane = now.thread % warp_size;
   const std::uint64_t address = access_.addresses[lane];
-  const std::byte* before = access_.space == Space::shared ? launch_.view.shared_memory() + address
-                                                           : reinterpret_cast<const std::byte*>(address);
+  const std::byte* before = access_.space == Space::shared
+                                ? launch_.view.shared_memory() + address
+                                : reinterpret_cast<const std::byte*>(address);
   // What another lane stores in this same instruction is not in memory yet.
   if (const unsigned other = old.thread % warp_size;
       old.block == now.block && old.warp() == now.warp() && old.location == now.location &&
@@ -59,10 +60,13 @@ bool AccessJudge::is_harmless(const Stamp& old, const Stamp& now) {
 }
 
 void AccessJudge::race(const Stamp& old, const Stamp& now) {
-  if (!now.has(Stamp::writes) && launch_.repeats.has(now, access_.addresses[now.thread % warp_size])) return;
+  if (!now.has(Stamp::writes) &&
+      launch_.repeats.has(now, access_.addresses[now.thread % warp_size]))
+    return;
   report(Check::race,
-         access_.space == Space::shared ? "conflicting accesses to shared memory have no order between them"
-                                        : "conflicting accesses to global memory have no order between them",
+         access_.space == Space::shared
+             ? "conflicting accesses to shared memory have no order between them"
+             : "conflicting accesses to global memory have no order between them",
          old, now);
 }
 
@@ -71,9 +75,12 @@ void AccessJudge::report(Check check, const char* summary, const Stamp& old, con
   launch_.findings.add({summary, low, high}, [&] {
     const LaunchView& view = launch_.view;
     const std::uint64_t address = access_.addresses[now.thread % warp_size];
-    return Finding{check, summary, label_at(labels_, address).describe(address),
-                   {party_of(view, action_of(now), now.block, now.thread, now.location, view.call_stack()),
-                    party_of(view, action_of(old), old.block, old.thread, old.location)}};
+    return Finding{
+        check,
+        summary,
+        label_at(labels_, address).describe(address),
+        {party_of(view, action_of(now), now.block, now.thread, now.location, view.call_stack()),
+         party_of(view, action_of(old), old.block, old.thread, old.location)}};
   });
 }
 

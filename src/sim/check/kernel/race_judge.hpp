@@ -41,11 +41,13 @@ class AccessJudge final : public RaceJudge {
     bool reports_same_values;
   };
 
-  AccessJudge(const Context& launch, const BlockOrder& order, const Site& site, const Access& access,
-              std::span<const Label> labels)
+  AccessJudge(const Context& launch, const BlockOrder& order, const Site& site,
+              const Access& access, std::span<const Label> labels)
       : launch_{launch}, order_{order}, site_{site}, access_{access}, labels_{labels} {}
 
-  bool are_unordered(const Stamp& old, const Stamp& now) override { return !order_.orders(old, now); }
+  bool are_unordered(const Stamp& old, const Stamp& now) override {
+    return !order_.orders(old, now);
+  }
   bool is_harmless(const Stamp& old, const Stamp& now) override;
   void race(const Stamp& old, const Stamp& now) override;
 

@@ -63,7 +63,8 @@ inline void RaceShadow::record(Cell& cell, const Stamp& now, Horizon horizon) {
   cell.write = now;
 }
 
-[[gnu::noinline]] void RaceShadow::check(Cell& cell, const Stamp& now, Horizon horizon, RaceJudge& judge) {
+[[gnu::noinline]] void RaceShadow::check(Cell& cell, const Stamp& now, Horizon horizon,
+                                         RaceJudge& judge) {
   const auto is_unordered = [&](const Stamp& old) {
     return !horizon.orders(old, now) && judge.are_unordered(old, now);
   };
@@ -106,13 +107,15 @@ void RaceShadow::split(Line& line, unsigned cell_shift) {
   Cell* const cells = std::exchange(spare_, spare_ + count);
   spare_count_ -= count;
   if (line.cells != nullptr) {
-    for (std::size_t i = 0; i < count; ++i) cells[i] = line.cells[i << cell_shift >> line.cell_shift];
+    for (std::size_t i = 0; i < count; ++i)
+      cells[i] = line.cells[i << cell_shift >> line.cell_shift];
   } else {
     std::fill_n(cells, count, line.whole);
     const auto spread = [&](auto stamp_of) {
       const Stamp& whole = stamp_of(line.whole);
       for (std::size_t i = 0; whole.flags != 0 && i < count; ++i) {
-        stamp_of(cells[i]).thread = static_cast<std::uint16_t>(whole.thread + (i << cell_shift >> std::countr_zero(whole.size)));
+        stamp_of(cells[i]).thread = static_cast<std::uint16_t>(
+            whole.thread + (i << cell_shift >> std::countr_zero(whole.size)));
       }
     };
     spread([](Cell& cell) -> Stamp& { return cell.write; });
@@ -130,7 +133,8 @@ inline bool RaceShadow::try_whole_line(const Touch& touch, std::uint64_t offset,
   Stamp now = touch.stamp;
   now.thread = static_cast<std::uint16_t>(now.thread + lane);
   const auto is_clear = [&](const Stamp& old) {
-    return old.flags == 0 || (old.size == now.size && (!can_conflict(old, now) || touch.horizon.orders(old, now)));
+    return old.flags == 0 ||
+           (old.size == now.size && (!can_conflict(old, now) || touch.horizon.orders(old, now)));
   };
   Cell& cell = line.whole;
   if (!is_clear(cell.write) || !is_clear(cell.others[0]) || !is_clear(cell.others[1])) return false;
@@ -148,7 +152,8 @@ void RaceShadow::apply(const Touch& touch, const Offset& offset_of, RaceJudge* j
   if (touch.is_row && size >= 4 && offset_of(0) % line_bytes == 0) {
     const unsigned lanes_per_line = line_bytes >> shift;
     for (unsigned lane = 0; lane < warp_size; lane += lanes_per_line) {
-      if (try_whole_line(touch, offset_of(lane), lane)) lanes &= ~(all_lanes >> (warp_size - lanes_per_line) << lane);
+      if (try_whole_line(touch, offset_of(lane), lane))
+        lanes &= ~(all_lanes >> (warp_size - lanes_per_line) << lane);
     }
   }
   const Stamp first = touch.stamp;
@@ -160,8 +165,11 @@ void RaceShadow::apply(const Touch& touch, const Offset& offset_of, RaceJudge* j
     if (line.cells == nullptr || line.cell_shift > shift) split(line, shift);
     Cell* cell = line.cells + (offset % line_bytes >> line.cell_shift);
     for (const Cell* const end = cell + (size >> line.cell_shift); cell != end; ++cell) {
-      const auto is_doubtful = [&](const Stamp& old) { return can_conflict(old, now) && !horizon.orders(old, now); };
-      if (judge != nullptr && (is_doubtful(cell->write) || is_doubtful(cell->others[0]) || is_doubtful(cell->others[1]))) {
+      const auto is_doubtful = [&](const Stamp& old) {
+        return can_conflict(old, now) && !horizon.orders(old, now);
+      };
+      if (judge != nullptr && (is_doubtful(cell->write) || is_doubtful(cell->others[0]) ||
+                               is_doubtful(cell->others[1]))) {
         check(*cell, Stamp{now}, horizon, *judge);
       }
       record(*cell, now, horizon);
@@ -175,7 +183,8 @@ inline bool RaceShadow::try_log(const Touch& touch, const std::uint64_t* address
   log_.push_back({touch, touch.is_row ? addresses[0] - base_ : offsets_.size()});
   if (touch.is_row) return true;
   std::array<std::uint32_t, warp_size> offsets;
-  for (unsigned lane = 0; lane < warp_size; ++lane) offsets[lane] = static_cast<std::uint32_t>(addresses[lane] - base_);
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    offsets[lane] = static_cast<std::uint32_t>(addresses[lane] - base_);
   offsets_.push_back(offsets);
   return true;
 }
@@ -184,7 +193,8 @@ void RaceShadow::replay_log() {
   is_logging_ = false;
   for (const Logged& read : log_) {
     const auto offset_of = [&](unsigned lane) -> std::uint64_t {
-      return read.touch.is_row ? read.first + lane * read.touch.stamp.size : offsets_[read.first][lane];
+      return read.touch.is_row ? read.first + lane * read.touch.stamp.size
+                               : offsets_[read.first][lane];
     };
     apply(read.touch, offset_of, nullptr);
   }
@@ -196,13 +206,16 @@ void RaceShadow::replay_log() {
   offsets_.shrink_to_fit();
 }
 
-CUJIT_ALSO_WIDE void RaceShadow::add(const Touch& touch, const std::uint64_t* addresses, RaceJudge& judge) {
+CUJIT_ALSO_WIDE void RaceShadow::add(const Touch& touch, const std::uint64_t* addresses,
+                                     RaceJudge& judge) {
   has_writes_ |= touch.stamp.has(Stamp::writes);
   if (is_logging_) {
     if (!has_writes_ && try_log(touch, addresses)) return;
     replay_log();
   }
-  apply(touch, [addresses, base = base_](unsigned lane) { return addresses[lane] - base; }, has_writes_ ? &judge : nullptr);
+  apply(
+      touch, [addresses, base = base_](unsigned lane) { return addresses[lane] - base; },
+      has_writes_ ? &judge : nullptr);
 }
 
 }  // namespace cujit::sim::check

@@ -30,7 +30,8 @@ void arrive(Lanes& lanes, const Instruction& instruction) {
   }
   const bool waits = static_cast<Action>(instruction.mode) != Action::arrive;
   if (warp.observer != nullptr) {
-    warp.observer->barrier_arrive(warp.site(instruction), barrier, threads, waits, instruction.offset != 0);
+    warp.observer->barrier_arrive(warp.site(instruction), barrier, threads, waits,
+                                  instruction.offset != 0);
   }
   warp.wait_at_barrier(barrier, threads, waits,
                        lanes.predicate(instruction.operands[2]) & lanes.mask);

@@ -147,7 +147,8 @@ void move_shared_word(Lanes& lanes, const Instruction& instruction) {
   const auto offset = static_cast<uint32_t>(displacement(warp, instruction));
   const A* const bases = warp.row<A>(instruction.operands[0]);
   SharedSlot slot{0, static_cast<uint32_t>(warp.block.shared_size())};
-  if (warp.bounds != nullptr) slot = warp.grid.shared_slot(static_cast<uint32_t>(bases[0]) + offset);
+  if (warp.bounds != nullptr)
+    slot = warp.grid.shared_slot(static_cast<uint32_t>(bases[0]) + offset);
   const uint32_t last = slot.end - 4;
   alignas(32) Row<uint32_t> addresses;
   uint32_t low = 0;

@@ -75,7 +75,12 @@ void operate(Lanes& lanes, const Instruction& instruction) {
 uint32_t pending_count(uint64_t token) { return std::bit_cast<State>(token).pending; }
 
 AccessMode object_access(Space space, Ordering ordering, Scope scope = Scope::block) {
-  return AccessMode{.space = space, .kind = AccessKind::atomic, .scope = scope, .ordering = ordering, .overwrites = true, .size = 8};
+  return AccessMode{.space = space,
+                    .kind = AccessKind::atomic,
+                    .scope = scope,
+                    .ordering = ordering,
+                    .overwrites = true,
+                    .size = 8};
 }
 
 void decode_mbarrier(Decoder& decoder) {

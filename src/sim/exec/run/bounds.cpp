@@ -63,7 +63,8 @@ void check_lane(const Warp& warp, unsigned lane, AccessMode mode, std::uint64_t 
   // Past the end of the space, it faults instead.
   if (access.space == Space::shared) {
     const SharedSlot slot = warp.grid.shared_slot(access.address);
-    if (holds({}, slot.begin, slot.end - slot.begin) || !holds({}, 0, warp.block.shared_size())) return;
+    if (holds({}, slot.begin, slot.end - slot.begin) || !holds({}, 0, warp.block.shared_size()))
+      return;
   } else if (access.space != Space::local || any_local(warp.frame, lane, holds) ||
              !holds({}, 0, warp.stack.stride())) {
     return;
@@ -79,18 +80,26 @@ bool all_within(const Warp& warp, AccessMode mode, const Addresses& addresses, s
   std::uint64_t bad = 0;
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     const std::uint64_t offset = addresses[lane] - begin(lane);
-    bad |= (offset | (last - offset)) & (0 - static_cast<std::uint64_t>((warp.mask & lane_bit[lane]) != 0));
+    bad |= (offset | (last - offset)) &
+           (0 - static_cast<std::uint64_t>((warp.mask & lane_bit[lane]) != 0));
   }
   return bad >> 63U == 0;
 }
 
 }  // namespace
 
-LaneAccess describe_access(const Warp& warp, unsigned lane, AccessMode mode, std::uint64_t address) {
+LaneAccess describe_access(const Warp& warp, unsigned lane, AccessMode mode,
+                           std::uint64_t address) {
   const bool is_generic = mode.space == Space::generic;
   const Space space = is_generic ? space_at(address) : mode.space;
-  return {warp.block.index(), warp.index * warp_size + lane, warp.pc[-1].location, warp.frame, space,
-          mode.kind, mode.size, address - (is_generic ? window_of(space) : 0)};
+  return {warp.block.index(),
+          warp.index * warp_size + lane,
+          warp.pc[-1].location,
+          warp.frame,
+          space,
+          mode.kind,
+          mode.size,
+          address - (is_generic ? window_of(space) : 0)};
 }
 
 CUJIT_ALSO_WIDE void check_variables(Warp& warp, AccessMode mode, const Addresses& addresses) {

@@ -92,7 +92,8 @@ std::uint64_t Grid::now() {
 void Grid::fail(Fault fault, std::uint64_t block) {
   fault.kernel = kernel_.name;
   const std::lock_guard lock{fault_mutex_};
-  if (block >= first_failed_block || (block == 0 && failed_ && fault.location.ptx_line == 0)) return;
+  if (block >= first_failed_block || (block == 0 && failed_ && fault.location.ptx_line == 0))
+    return;
   fault_ = std::move(fault);
   first_failed_block = block;
   failed_ = true;

@@ -26,7 +26,8 @@ Space space_of(AccessMode mode, std::uint64_t address) {
 }
 
 /// The window that `address` would be in; it may be empty, or not hold it.
-inline Window window_around(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode, std::uint64_t address) {
+inline Window window_around(Warp& warp, const Instruction& instruction, unsigned lane,
+                            AccessMode mode, std::uint64_t address) {
   const Space space = space_of(mode, address);
   const std::uint64_t begin = mode.space == Space::generic ? window_of(space) : 0;
   const auto host = [](const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); };
@@ -205,7 +206,8 @@ std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Poi
 CUJIT_ALSO_WIDE void observe_usual(Warp& warp, const Instruction& instruction, const void* values) {
   const AccessMode mode = AccessMode::of(instruction);
   alignas(32) Addresses addresses;
-  add_offset(warp, mode, instruction.operands[0], displacement(warp, instruction), addresses.data());
+  add_offset(warp, mode, instruction.operands[0], displacement(warp, instruction),
+             addresses.data());
   if (values == nullptr) return observe(warp, instruction, mode, addresses, nullptr);
   std::array<const std::byte*, warp_size> each;
   for (unsigned lane = 0; lane < warp_size; ++lane) {

@@ -21,8 +21,8 @@ struct AccessMode {
   Scope scope : 2 = Scope::device;
   Ordering ordering : 7 = Ordering::weak;
   bool overwrites : 1 = false;  ///< As `Access::overwrites`.
-  std::uint8_t size = 0;   ///< Of the whole access, which is aligned to it: a power of two.
-  std::uint8_t extra = 0;  ///< The family's own.
+  std::uint8_t size = 0;        ///< Of the whole access, which is aligned to it: a power of two.
+  std::uint8_t extra = 0;       ///< The family's own.
 
   [[nodiscard]] std::uint32_t pack() const { return std::bit_cast<std::uint32_t>(*this); }
   static AccessMode of(const Instruction& instruction) {
@@ -58,7 +58,8 @@ void resolve(Warp& warp, const Instruction& instruction, AccessMode mode,
 std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Pointers& pointers,
                       const std::byte* const* values = nullptr);
 
-/// Tells the observer of a usual access that needs no `resolve`. `values` is the row that it stores.
+/// Tells the observer of a usual access that needs no `resolve`. `values` is the row that it
+/// stores.
 void observe_usual(Warp& warp, const Instruction& instruction, const void* values);
 
 /// One lane's access, unseen by the observer. Null if it is out of bounds.

@@ -1,0 +1,19 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+cujit_add_program(check_corpus SOURCES corpus/host_cases.cpp LIBRARIES cujit::cujit)
+# Findings about host calls get their lines from the debug information.
+target_compile_options(check_corpus PRIVATE -O0 -g1)
+add_test(NAME sim.check.corpus COMMAND Python3::Interpreter
+  "${CMAKE_CURRENT_SOURCE_DIR}/run_corpus.py" $<TARGET_FILE:check_corpus> --cujit $<TARGET_FILE:cujit::cli>)
+add_test(NAME sim.check.command COMMAND Python3::Interpreter
+  "${CMAKE_CURRENT_SOURCE_DIR}/command_test.py" $<TARGET_FILE:cujit::cli> $<TARGET_FILE:check_corpus>)
+
+# CUB, cooperative groups, libcu++, locks and flags come out clean.
+cujit_add_program(check_kernels SOURCES run_kernels.cpp LIBRARIES cujit::cujit)
+set(kernels idioms.cu groups.cu language.cu libraries.cu matrices.cu)
+list(TRANSFORM kernels PREPEND ../exec/kernels/ FOR 1 4)
+cujit_add_gpu_test(NAME sim.check.clean COMMAND check_kernels ${kernels} MODE sim CHECK all
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+
+set_tests_properties(sim.check.corpus sim.check.command sim.check.clean PROPERTIES
+  ENVIRONMENT "CUJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")

@@ -1,0 +1,83 @@
+// Correct kernels that a careless checker would flag.
+
+#include "../exec/kernels/check.cuh"
+
+KERNEL(spin_lock_around_plain_data) {
+  for (bool is_done = false; !is_done;) {
+    if (atomicCAS(scratch, 0, 1) != 0) continue;
+    __threadfence();
+    ++scratch[1];
+    __threadfence();
+    atomicExch(scratch, 0);
+    is_done = true;
+  }
+}
+
+KERNEL(last_block_sums_plain_data_and_resets_its_counter) {
+  __shared__ bool is_last;
+  scratch[1 + blockIdx.x * threads + t] = t;
+  __threadfence();
+  __syncthreads();
+  if (t == 0) is_last = atomicAdd(scratch, 1) == blocks - 1;
+  __syncthreads();
+  if (!is_last) return;
+  for (int block = 0; block < blocks; ++block) assert(scratch[1 + block * threads + t] == t);
+  if (t == 5) scratch[0] = 0;
+}
+
+KERNEL(volatile_flag_from_block_to_block) {
+  volatile int* const ready = scratch;
+  if (t == 0 && blockIdx.x + 1 < blocks) {
+    while (ready[blockIdx.x + 1] == 0) {
+    }
+  }
+  __syncthreads();
+  ++scratch[64 + (t + blockIdx.x) % threads];
+  __syncthreads();
+  if (t != 0) return;
+  __threadfence();
+  ready[blockIdx.x] = 1;
+}
+
+KERNEL(threads_store_the_same_value) {
+  __shared__ int found;
+  found = scratch[1] + 7;
+  scratch[0] = found;
+}
+
+KERNEL(early_return_before_a_barrier) {
+  __shared__ int tile[threads];
+  if (t + scratch[t] >= 40) return;
+  tile[t] = t;
+  __syncwarp();
+  __syncthreads();
+  assert(tile[39 - t] == 39 - t);
+}
+
+KERNEL(neighbouring_bytes_and_padding) {
+  struct alignas(8) Padded {
+    char tag;
+    int value;
+  };
+  __shared__ Padded items[threads];
+  __shared__ char bytes[threads];
+  items[t].tag = bytes[t] = 1;
+  items[t].value = t;
+  __syncthreads();
+  reinterpret_cast<Padded*>(scratch)[blockIdx.x * threads + t] = items[127 - t];
+  assert(bytes[127 - t] == 1);
+}
+
+KERNEL(producer_and_consumer_warps) {
+  __shared__ int slot[32];
+  for (int round = 0; round < 3 && t < 64; ++round) {
+    if (t < 32) {
+      slot[t] = round;
+      asm volatile("bar.arrive 1, 64; bar.sync 2, 64;" ::: "memory");
+    } else {
+      asm volatile("bar.sync 1, 64;" ::: "memory");
+      assert(slot[63 - t] == round);
+      asm volatile("bar.arrive 2, 64;" ::: "memory");
+    }
+  }
+}
