@@ -12,6 +12,13 @@
 namespace cujit::sim::machine {
 namespace {
 
+/// The program never holds it, so it cannot leak it.
+Library& own_library(const Image& image) {
+  Library& library = Library::create(image);
+  notify(&MachineObserver::unpublished, library);
+  return library;
+}
+
 using Symbol = Registry::Symbol;
 
 Library& make_stand_in(const Symbol& symbol) {
@@ -23,7 +30,7 @@ Library& make_stand_in(const Symbol& symbol) {
                         symbol.name, std::max<std::size_t>(symbol.size, 1));
   const std::string text = fmt::format(".version 8.0\n.target sm_{}\n.address_size 64\n{}\n",
                                        Machine::get().device(0).arch(), definition);
-  Library& library = Library::create(Image{PtxSource{text}});
+  Library& library = own_library(Image{PtxSource{text}});
   for (const KernelInfo& kernel : library.image.kernels()) mark_as_stand_in(kernel);
   return library;
 }
@@ -116,7 +123,7 @@ Symbol& Registry::resolve(Symbol& symbol) {
     return symbol;
   }
   auto& library = unit.libraries[ptx];
-  if (!library) library = Library::create(ptx->image).share();
+  if (!library) library = own_library(ptx->image).share();
   symbol.library = library.get();
   symbol.name_in_library = ptx->symbols.at(name).c_str();
   return symbol;

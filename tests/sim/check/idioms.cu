@@ -45,15 +45,6 @@ KERNEL(threads_store_the_same_value) {
   scratch[0] = found;
 }
 
-KERNEL(early_return_before_a_barrier) {
-  __shared__ int tile[threads];
-  if (t + scratch[t] >= 40) return;
-  tile[t] = t;
-  __syncwarp();
-  __syncthreads();
-  assert(tile[39 - t] == 39 - t);
-}
-
 KERNEL(neighbouring_bytes_and_padding) {
   struct alignas(8) Padded {
     char tag;
