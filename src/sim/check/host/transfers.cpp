@@ -136,7 +136,7 @@ void check_copy(Checks& checks, const Work& work, const machine::Copy& copy) {
 void check_fill(Checks& checks, const Work& work, const machine::Fill& fill) {
   const CUDA_MEMSET_NODE_PARAMS& shape = fill.shape;
   const std::uint64_t width = shape.width * shape.elementSize;
-  End writer{checks, work, "memset", 2, write_flags(width * shape.height)};
+  End writer{checks, work, "memset", 2, Use::writes};
   for (std::uint64_t row = 0; width != 0 && row < shape.height; ++row) {
     const std::uint64_t address = shape.dst + row * shape.pitch;
     if (writer.use(address, width, false) != nullptr) writer.mark_written(address, width);
