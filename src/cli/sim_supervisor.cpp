@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
 #include <system_error>
 
@@ -24,10 +25,11 @@ int run_to_end(const std::vector<std::string>& command) {
   sigset_t handled;
   sigset_t inherited;
   sigemptyset(&handled);
-  for (const int number :
-       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE}) {
+  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
+                           SIGPIPE, SIGABRT, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGPROF, SIGIO, SIGPWR}) {
     sigaddset(&handled, number);
   }
+  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) sigaddset(&handled, number);
   sigprocmask(SIG_BLOCK, &handled, &inherited);
   const auto on_child = std::signal(SIGCHLD, SIG_DFL);
   const pid_t parent = getpid();
@@ -75,11 +77,24 @@ void check_output(const char* flag, const std::string& path) try {
       fmt::format("{} must be a file in a writable folder: {}", flag, error.what())};
 }
 
+/// The trace would replace the report.
+void check_outputs_differ(const sim::Config& config) {
+  namespace fs = std::filesystem;
+  const std::string& report = config.report_file;
+  if (report.empty() || config.trace_file.empty() || fs::is_other(report)) return;
+  std::error_code error;
+  const fs::path file = fs::weakly_canonical(report, error);
+  if (!error && file == fs::weakly_canonical(config.trace_file, error)) {
+    throw std::invalid_argument{"--report and --trace must be different files"};
+  }
+}
+
 }  // namespace
 
 void supervise(const std::vector<std::string>& command, const sim::Config& config) {
   check_output("--report", config.report_file);
   check_output("--trace", config.trace_file);
+  check_outputs_differ(config);
   const auto ledger = sim::Ledger::create(!config.trace_file.empty());
   setenv(sim::Ledger::variable, ledger->address().c_str(), 1);
   // These files are this process's to write, not those of a `cujit sim` inside the command.

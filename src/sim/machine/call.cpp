@@ -12,6 +12,8 @@
 #include <utility>
 
 #include "sim/machine/machine.hpp"
+#include "sim/machine/recorder.hpp"
+#include "sim/report/report.hpp"
 
 namespace cujit::sim::machine {
 namespace {
@@ -26,14 +28,15 @@ constexpr std::string_view calls_in_callbacks[] = {"cuStreamQuery", "cuStreamIsC
 
 void inject_faults(const std::vector<InjectedFault>& faults, std::string_view call, bool counts) {
   static auto& calls_seen = *new std::vector<std::uint64_t>(faults.size());
-  CUresult code = CUDA_SUCCESS;
+  const InjectedFault* fired = nullptr;
   for (std::size_t i = 0; i < faults.size(); ++i) {
     if (faults[i].call.empty() ? !counts : faults[i].call != call) continue;
-    if (++calls_seen[i] == faults[i].occurrence || faults[i].occurrence == 0) code = faults[i].code;
+    if (++calls_seen[i] == faults[i].occurrence || faults[i].occurrence == 0) fired = &faults[i];
   }
-  if (code == CUDA_SUCCESS) return;
-  tell_user(fmt::format("injected {} into {}", error_name(code), call));
-  fail(code);
+  if (fired == nullptr) return;
+  tally(Ledger::Kind::injected, rule_text(*fired));
+  tell_user(fmt::format("injected {} into {}", error_name(fired->code), call));
+  fail(fired->code);
 }
 
 std::string show(const Argument& argument) {

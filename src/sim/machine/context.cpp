@@ -50,7 +50,10 @@ void Context::check() const {
 }
 
 void Context::poison(CUresult code) {
-  if (error() == CUDA_SUCCESS) device.sticky_error = code;
+  if (error() == CUDA_SUCCESS) {
+    device.sticky_error = code;
+    record_fault(device);
+  }
   *device.cancel = true;
 }
 

@@ -51,6 +51,15 @@ bool is_counted(const Allocation& allocation) {
          allocation.kind != MemoryKind::heap;
 }
 
+/// Adds to what a fault has stranded, or with a `sign` of -1 takes from it.
+void count_if_stranded(const Allocation& allocation, int sign) {
+  if (allocation.device->sticky_error == CUDA_SUCCESS) return;
+  Ledger::Counters& counters = ledger().counters(allocation.device->physical_index);
+  const auto step = static_cast<std::uint64_t>(sign);
+  Ledger::add(counters.stranded_allocations, step);
+  Ledger::add(counters.stranded_bytes, step * allocation.size);
+}
+
 /// Where memory that takes nothing of the device's own is accounted; negative for other memory.
 int side_account(const Allocation& allocation) {
   if (allocation.is_host()) return Ledger::pinned_account;
@@ -84,6 +93,7 @@ class Recorder final : public MachineObserver {
     Ledger::Counters& counters = ledger().counters(allocation.device->physical_index);
     Ledger::add(counters.allocations, 1);
     Ledger::add(counters.allocated_bytes, allocation.size);
+    count_if_stranded(allocation, 1);
   }
 
   void released(const Allocation& allocation) override {
@@ -94,6 +104,7 @@ class Recorder final : public MachineObserver {
     Ledger::Counters& counters = ledger().counters(allocation.device->physical_index);
     Ledger::add(counters.frees, 1);
     Ledger::add(counters.freed_bytes, allocation.size);
+    count_if_stranded(allocation, -1);
   }
 
   void allocation_failed(int device, std::size_t bytes) override {
@@ -172,6 +183,13 @@ void write_own_report() {
   Config config = Machine::get().config;
   if (config.report_file.empty()) config.report_file = *default_report_file;
   write_outputs(ledger(), config, std::nullopt);
+  for (const std::string& line : unused_rule_lines(ledger(), config)) tell_user(line);
+}
+
+void record_fault(const Device& device) {
+  for (const auto& [base, allocation] : Machine::get().memory.all()) {
+    if (allocation.device == &device && is_counted(allocation)) count_if_stranded(allocation, 1);
+  }
 }
 
 MachineObserver& recorder() {

@@ -12,6 +12,7 @@ struct KernelInfo;
 /// Keeps the run's ledger up to date with what this process does.
 namespace cujit::sim::machine {
 
+class Device;
 class MachineObserver;
 
 /// The ledger of the `cujit sim` that this process runs under, or else one of its own.
@@ -22,6 +23,10 @@ MachineObserver& recorder();
 void prepare_own_report(const char* default_file);
 /// Writes the report and the trace, if this process has used a ledger of its own.
 void write_own_report();
+
+/// For a device that has just got its sticky error: its memory can no longer be freed, so is no
+/// leak.
+void record_fault(const Device& device);
 
 // Any thread may call the rest, with or without the machine's lock.
 

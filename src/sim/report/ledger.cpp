@@ -19,7 +19,7 @@
 namespace cujit::sim {
 namespace {
 
-constexpr std::uint64_t format_version = 0x63756a69'74'000001;  // "cujit", then the version.
+constexpr std::uint64_t format_version = 0x63756a69'74'000002;  // "cujit", then the version.
 constexpr std::size_t account_count = Ledger::pinned_account + 1;
 constexpr std::size_t most_processes = 4096;
 // Only the pages that are written take memory.

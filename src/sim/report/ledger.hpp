@@ -32,6 +32,7 @@ class Ledger {
   /// A device's totals. They change through `add`.
   struct Counters {
     std::uint64_t allocations, frees, allocated_bytes, freed_bytes;
+    std::uint64_t stranded_allocations, stranded_bytes;  ///< No call can free these after a fault.
     std::uint64_t failed_allocations, largest_failed_bytes;
     std::uint64_t host_to_device, device_to_host, device_to_device, peer_to_peer, host_to_host;
   };
@@ -41,7 +42,8 @@ class Ledger {
     kernel_run,
     kernel_skipped,
     unsupported,
-    finding,  ///< The text is a key, a NUL, and a JSON object.
+    injected,  ///< The text is a `rule_text`.
+    finding,   ///< The text is a key, a NUL, and a JSON object.
     // The timeline: `value` is a number of bytes.
     launch_span,
     transfer_span,

@@ -4,10 +4,12 @@
 #include <sys/wait.h>
 
 #include <map>
+#include <set>
 #include <string_view>
 
 #include <nlohmann/json.hpp>
 
+#include "sim/machine/names.hpp"
 #include "sim/report/output.hpp"
 
 namespace cujit::sim {
@@ -37,6 +39,7 @@ struct Tallies {
       if (record->kind == Kind::kernel_run) kernels[text].run += record->value;
       if (record->kind == Kind::kernel_skipped) kernels[text].skipped += record->value;
       if (record->kind == Kind::unsupported) unsupported[text] += record->value;
+      if (record->kind == Kind::injected) fired_rules.insert(text);
       if (record->kind != Kind::finding) continue;
       const std::size_t key_size = text.find('\0');
       findings.try_emplace(text.substr(0, key_size), Finding{text.substr(key_size + 1)})
@@ -52,6 +55,16 @@ struct Tallies {
   Launches total;
   std::map<std::string_view, std::uint64_t> unsupported;
   std::map<std::string_view, Finding> findings;
+  std::set<std::string_view> fired_rules;
+};
+
+struct Leaks {
+  explicit Leaks(const Ledger::Counters& counts)
+      : allocations{counts.allocations - counts.frees - counts.stranded_allocations},
+        bytes{counts.allocated_bytes - counts.freed_bytes - counts.stranded_bytes} {}
+
+  std::uint64_t allocations;
+  std::uint64_t bytes;
 };
 
 Json describe_device(Ledger& ledger, const Config& config, int index) {
@@ -68,8 +81,10 @@ Json describe_device(Ledger& ledger, const Config& config, int index) {
           {"managed_memory_peak", ledger.account(Ledger::managed_account(index)).peak},
           {"allocations", counts.allocations},
           {"frees", counts.frees},
-          {"leaked_allocations", counts.allocations - counts.frees},
-          {"leaked_bytes", counts.allocated_bytes - counts.freed_bytes},
+          {"leaked_allocations", Leaks{counts}.allocations},
+          {"leaked_bytes", Leaks{counts}.bytes},
+          {"stranded_allocations", counts.stranded_allocations},
+          {"stranded_bytes", counts.stranded_bytes},
           {"failed_allocations", counts.failed_allocations},
           {"largest_failed_allocation", counts.largest_failed_bytes},
           {"bytes_copied",
@@ -136,9 +151,12 @@ std::vector<std::string> summary_lines(Ledger& ledger, const Config& config) {
                                    counted(counts.allocations, "allocation"));
     if (counts.failed_allocations != 0)
       line += fmt::format(", {} failed", counts.failed_allocations);
-    if (counts.allocations != counts.frees) {
-      line += fmt::format(", {} never freed ({})", counts.allocations - counts.frees,
-                          readable_size(counts.allocated_bytes - counts.freed_bytes));
+    if (const Leaks leaks{counts}; leaks.allocations != 0) {
+      line += fmt::format(", {} never freed ({})", leaks.allocations, readable_size(leaks.bytes));
+    }
+    if (counts.stranded_allocations != 0) {
+      line += fmt::format(", {} stranded by a fault ({})", counts.stranded_allocations,
+                          readable_size(counts.stranded_bytes));
     }
     lines.push_back(std::move(line));
   }
@@ -155,6 +173,28 @@ std::vector<std::string> summary_lines(Ledger& ledger, const Config& config) {
   if (ledger.dropped_records() != 0) {
     lines.push_back(fmt::format("the trace or the report is full, and lacks the last {}",
                                 counted(ledger.dropped_records(), "event")));
+  }
+  for (std::string& line : unused_rule_lines(ledger, config)) lines.push_back(std::move(line));
+  return lines;
+}
+
+std::string rule_text(const InjectedFault& fault) {
+  std::string text = fault.call;
+  if (fault.occurrence != 0) text += fmt::format("{}{}", text.empty() ? "" : ":", fault.occurrence);
+  for (const auto& [name, code] : error_names()) {
+    if (code == static_cast<int>(fault.code) && fault.code != CUDA_ERROR_UNKNOWN)
+      return text + '=' + name;
+  }
+  return text;
+}
+
+std::vector<std::string> unused_rule_lines(Ledger& ledger, const Config& config) {
+  const Tallies tallies{ledger};
+  std::vector<std::string> lines;
+  for (const InjectedFault& fault : config.faults) {
+    const std::string rule = rule_text(fault);
+    if (tallies.fired_rules.contains(rule)) continue;
+    lines.push_back(fmt::format("warning: --fail {} never made a call fail", rule));
   }
   return lines;
 }

@@ -14,6 +14,10 @@ namespace cujit::sim {
 std::string report_json(Ledger& ledger, const Config& config, std::optional<int> wait_status);
 /// A few lines for a person; none if no device was used.
 std::vector<std::string> summary_lines(Ledger& ledger, const Config& config);
+/// A warning for each `--fail` rule that made no call fail.
+std::vector<std::string> unused_rule_lines(Ledger& ledger, const Config& config);
+/// The rule as `--fail` takes it.
+std::string rule_text(const InjectedFault& fault);
 /// The timeline, in the Trace Event Format that Perfetto reads.
 std::string trace_json(Ledger& ledger, const Config& config);
 

@@ -1,5 +1,5 @@
 // A plain C user of the runtime, which does what its arguments say, in order:
-//   device=N  alloc=MiB  managed=MiB  pinned=MiB  free  copy=BYTES  threads=N  array
+//   device=N  alloc=MiB  managed=MiB  pinned=MiB  free  copy=BYTES  threads=N  array  fault
 //   hold (prints its id, then waits for a line)  resident (prints KiB)  crash  exit=N
 // Each step that calls the runtime prints the name of its result.
 
@@ -42,6 +42,17 @@ static cudaError_t copy(char* device, size_t bytes) {
   return cudaGetLastError();
 }
 
+static cudaError_t fault(void) {
+  const char* ptx = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() { trap; }";
+  const dim3 one = {1, 1, 1};
+  cudaLibrary_t library = NULL;
+  cudaKernel_t kernel = NULL;
+  cudaLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0);
+  cudaLibraryGetKernel(&kernel, library, "k");
+  cudaLaunchKernel(kernel, one, one, NULL, 0, NULL);
+  return cudaDeviceSynchronize();
+}
+
 static int is(const char* step, const char* word) {
   return strcspn(step, "=") == strlen(word) && strncmp(step, word, strlen(word)) == 0;
 }
@@ -60,6 +71,7 @@ int main(int argc, char** argv) {
     if (is(step, "copy")) say(copy(last, number));
     if (is(step, "threads")) run_threads(number);
     if (is(step, "array")) say(cudaFreeArray(NULL));
+    if (is(step, "fault")) say(fault());
     if (is(step, "crash")) abort();
     if (is(step, "exit")) return (int)number;
     if (is(step, "hold")) {

@@ -63,6 +63,13 @@ class Report(ProgramTest):
         self.assertEqual([file.name for file in self.folder.iterdir()], ["report.json"])
 
     def test_is_written_when_cujit_is_told_to_stop(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGABRT, signal.SIGXCPU, signal.SIGRTMIN):
+            with self.subTest(number):
+                self.stop_with(number)
+                self.assert_device(0, used_memory_peak=4 * MIB)
+                self.assertEqual(self.report()["signal"], number)
+
+    def stop_with(self, number: int) -> None:
         with subprocess.Popen(
             [
                 CUJIT,
@@ -74,15 +81,15 @@ class Report(ProgramTest):
                 "alloc=4",
                 "hold",
             ],
+            cwd=self.folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         ) as tool:
             assert tool.stdout is not None
             tool.stdout.readline()
-            tool.terminate()
-            self.assertEqual(tool.wait(), -signal.SIGTERM)
-        self.assert_device(0, used_memory_peak=4 * MIB)
+            tool.send_signal(number)
+            self.assertEqual(tool.wait(), -number)
 
     def test_replaces_the_file_behind_a_link_in_one_step(self) -> None:
         (self.folder / "real.json").write_text("old")
@@ -97,6 +104,31 @@ class Report(ProgramTest):
             done = self.sim(flag, path, "--", "echo", "ran", status=1)
             self.assertEqual(done.stdout, "")
             self.assertIn(f"{flag} must be a file in a writable folder", done.stderr)
+
+    def test_is_not_replaced_by_the_trace(self) -> None:
+        done = self.sim("--trace", "./report.json", "--", "true", status=1)
+        self.assertIn("must be different files", done.stderr)
+
+    def test_memory_that_a_fault_strands_is_no_leak(self) -> None:
+        steps = "device=1 alloc=5 device=0 alloc=3 fault free"
+        done = self.sim("--", CLIENT, *steps.split())
+        self.assertEqual(done.stdout.split()[-2:], ["cudaErrorLaunchFailure"] * 2)
+        self.assertIn("1 allocation, 1 stranded by a fault (3 MiB)\n", done.stderr)
+        self.assert_device(0, leaked_allocations=0, leaked_bytes=0, stranded_bytes=3 * MIB)
+        self.assert_device(1, leaked_bytes=5 * MIB, stranded_allocations=0)
+
+    def test_warns_of_each_fail_rule_that_no_process_met(self) -> None:
+        unused = ["cuMemAlloc:3=CUDA_ERROR_OUT_OF_MEMORY", "cuMemFree", "900"]
+        rules = ",".join(["cuMemAlloc:2", *unused])
+        warnings = [f"cujit sim: warning: --fail {rule} never made a call fail" for rule in unused]
+        script = '"$0" alloc=1 alloc=1; "$0" alloc=1'
+        for done in (
+            self.sim("--fail", rules, "--", "sh", "-c", script, CLIENT),
+            self.call(CLIENT, "alloc=1", "alloc=1", LD_PRELOAD=str(PRELOAD), CUJIT_SIM_FAIL=rules),
+        ):
+            self.assertEqual(
+                [line for line in done.stderr.splitlines() if "--fail" in line], warnings
+            )
 
     def test_sixteen_threads_leave_the_totals_exact(self) -> None:
         self.sim("--", CLIENT, "threads=16")
