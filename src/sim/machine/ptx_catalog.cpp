@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <functional>
+#include <set>
 #include <utility>
 
 #include "sim/machine/failure.hpp"
@@ -48,13 +49,15 @@ void reduce_identifiers(std::string& name, std::string_view prefix) {
 }
 
 void add_unit(std::vector<PtxUnit>& units, std::string path, std::span<const PtxSource> sources) {
-  PtxUnit unit{std::move(path), std::hash<std::string_view>{}(sources[0].text), Image{sources}};
-  for (const KernelInfo& kernel : unit.image.kernels()) {
-    unit.symbols.emplace(matching_name(kernel.name), kernel.name);
-  }
-  for (const VariableInfo& variable : unit.image.variables()) {
-    unit.symbols.emplace(matching_name(variable.name), variable.name);
-  }
+  PtxUnit unit{std::move(path), std::hash<std::string_view>{}(sources[0].text), Image{sources},
+               sources.size() > 1};
+  const auto add = [&](const std::string& symbol) {
+    for (const std::string& key : std::set{symbol, matching_name(symbol)}) {
+      if (!unit.symbols.emplace(key, symbol).second) unit.symbols[key].clear();
+    }
+  };
+  for (const KernelInfo& kernel : unit.image.kernels()) add(kernel.name);
+  for (const VariableInfo& variable : unit.image.variables()) add(variable.name);
   units.push_back(std::move(unit));
 }
 
@@ -62,6 +65,13 @@ std::string read_ptx(const std::string& path) try {
   return read_image_file(path.c_str());
 } catch (const Failure&) {
   throw Failure{CUDA_ERROR_INVALID_PTX, fmt::format("--ptx '{}' cannot be read", path)};
+}
+
+/// How likely `unit` is to be the PTX of an object file with these names.
+std::pair<std::ptrdiff_t, std::ptrdiff_t> agreement(const PtxUnit& unit,
+                                                    std::span<const std::string> names) {
+  const auto in_unit = [&](const std::string& name) { return unit.symbols.contains(name); };
+  return {std::ranges::count_if(names, in_unit), -std::ssize(unit.image.kernels())};
 }
 
 }  // namespace
@@ -111,6 +121,11 @@ std::vector<PtxUnit> load_ptx_units(std::span<const std::string> paths) try {
   throw Failure{CUDA_ERROR_INVALID_PTX, fmt::format("--ptx: {}", error.what())};
 }
 
+std::string lookup_name(std::span<const PtxUnit> units, std::string_view symbol) {
+  const auto has_it = [&](const PtxUnit& unit) { return unit.symbols.contains(symbol); };
+  return std::ranges::any_of(units, has_it) ? std::string{symbol} : matching_name(symbol);
+}
+
 const PtxUnit* unit_defining(std::span<const PtxUnit> units, const std::string& name,
                              std::span<const std::string> siblings) {
   const PtxUnit* best = nullptr;
@@ -118,9 +133,7 @@ const PtxUnit* unit_defining(std::span<const PtxUnit> units, const std::string& 
   std::pair<std::ptrdiff_t, std::ptrdiff_t> best_score{};
   for (const PtxUnit& unit : units) {
     if (!unit.symbols.contains(name)) continue;
-    const auto in_unit = [&](const std::string& other) { return unit.symbols.contains(other); };
-    const std::pair score{std::ranges::count_if(siblings, in_unit),
-                          -std::ssize(unit.image.kernels())};
+    const auto score = agreement(unit, siblings);
     if (best == nullptr || score > best_score) {
       best = &unit;
       best_score = score;
@@ -129,11 +142,33 @@ const PtxUnit* unit_defining(std::span<const PtxUnit> units, const std::string& 
       rival = &unit;
     }
   }
+  if (best != nullptr && best->symbols.at(name).empty()) refuse_shared_name(name, *best);
   if (rival == nullptr) return best;
   throw Failure{CUDA_ERROR_INVALID_PTX,
                 fmt::format("{} is in both {} and {}, and their other names do not tell which is "
                             "meant; rename one, or put it in an anonymous namespace",
                             readable_name(best->symbols.at(name)), best->path, rival->path)};
+}
+
+bool belongs_to_other(std::span<const PtxUnit> units, const PtxUnit& unit, const std::string& name,
+                      std::span<const std::string> siblings, std::span<const std::string> others) {
+  const auto agreed = agreement(unit, others);
+  const auto suits_other = [&](const PtxUnit& candidate) {
+    return &candidate != &unit && candidate.symbols.contains(name) &&
+           agreement(candidate, others) >= agreed;
+  };
+  if (unit.is_linked || std::ranges::any_of(units, suits_other)) return false;
+  const std::pair own{agreement(unit, siblings).first, -std::ssize(siblings)};
+  const std::pair theirs{agreed.first, -std::ssize(others)};
+  if (own == theirs) refuse_shared_name(name, unit);
+  return theirs > own;
+}
+
+void refuse_shared_name(const std::string& name, const PtxUnit& unit) {
+  throw Failure{CUDA_ERROR_INVALID_PTX,
+                fmt::format("several source files have their own {}, and nothing tells which is in "
+                            "{}; pass the PTX of each, made with the same command, or rename one",
+                            readable_name(name), unit.path)};
 }
 
 }  // namespace cujit::sim::machine

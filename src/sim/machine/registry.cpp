@@ -64,6 +64,15 @@ decltype(auto) telling_of_bad_ptx(const Step& step) try {
   throw;
 }
 
+std::span<const std::string> names_of(Registry::Unit& unit) {
+  if (unit.names.size() != 2 * unit.symbols.size()) {
+    unit.names.clear();
+    for (const Symbol& symbol : unit.symbols)
+      unit.names.insert(unit.names.end(), {matching_name(symbol.name), symbol.name});
+  }
+  return unit.names;
+}
+
 Module& module_of(const Symbol& symbol) {
   return telling_of_bad_ptx(
       [&]() -> Module& { return symbol.library->module_in(Context::current()); });
@@ -104,17 +113,36 @@ Symbol* Registry::find(const void* host, bool as_kernel) {
   return (symbol.kind == Symbol::Kind::kernel) == as_kernel ? &resolve(symbol) : nullptr;
 }
 
+const PtxUnit* Registry::ptx_of(const Symbol& symbol, const std::string& name,
+                                std::span<const PtxUnit> files) {
+  if (files.empty()) return nullptr;
+  const auto siblings = names_of(*symbol.unit);
+  const PtxUnit* ptx = unit_defining(files, name, siblings);
+  if (ptx == nullptr) return nullptr;
+  const std::string matching = matching_name(symbol.name);
+  for (Unit& unit : units_) {
+    const auto names = names_of(unit);
+    std::size_t index = 0;
+    for (const Symbol& other : unit.symbols) {
+      if (names[2 * index++] != matching || other.host == symbol.host) continue;
+      if (&unit != symbol.unit) {
+        if (belongs_to_other(files, *ptx, matching, siblings, names)) return nullptr;
+      } else if (name != symbol.name && std::string_view{other.name} != symbol.name) {
+        refuse_shared_name(symbol.name, *ptx);
+      }
+    }
+  }
+  return ptx;
+}
+
 Symbol& Registry::resolve(Symbol& symbol) {
   if (symbol.library != nullptr) return symbol;
   Unit& unit = *symbol.unit;
-  const std::string name = matching_name(symbol.name);
+  std::string name;
   const PtxUnit* ptx = telling_of_bad_ptx([&] {
     if (!ptx_) ptx_ = load_ptx_units(Machine::get().config.ptx_files);
-    if (!ptx_->empty() && unit.matching_names.empty()) {
-      for (const Symbol& other : unit.symbols)
-        unit.matching_names.push_back(matching_name(other.name));
-    }
-    return unit_defining(*ptx_, name, unit.matching_names);
+    name = lookup_name(*ptx_, symbol.name);
+    return ptx_of(symbol, name, *ptx_);
   });
   if (ptx == nullptr) {
     symbol.library = &make_stand_in(symbol);

@@ -38,7 +38,8 @@ class Registry {
 
   struct Unit {
     std::list<Symbol> symbols;
-    std::vector<std::string> matching_names;
+    /// For each symbol, its matching name and then its name; made when first needed.
+    std::vector<std::string> names;
     std::map<const PtxUnit*, std::shared_ptr<Library>> libraries;
   };
 
@@ -66,6 +67,9 @@ class Registry {
  private:
   Symbol* find(const void* host, bool as_kernel);
   Symbol& resolve(Symbol& symbol);
+  /// Null if the files lack the symbol, or only have another object file's of that name.
+  const PtxUnit* ptx_of(const Symbol& symbol, const std::string& name,
+                        std::span<const PtxUnit> files);
 
   std::list<Unit> units_;
   std::unordered_multimap<const void*, Symbol*> by_host_;

@@ -1,6 +1,7 @@
 """A program built by nvcc, as a user builds it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -94,6 +95,25 @@ class NvccProgram(ProgramTest):
         ):
             flags = [f"--ptx={file}" for file in files]
             self.assertIn(message, self.sim(*flags, "--", self.built / "shared", status=1).stderr)
+
+    def test_a_static_kernel_never_runs_the_code_of_its_namesake(self) -> None:
+        # Both sources have one file name, which is all that tells their anonymous kernels apart
+        # but for nvcc's ids.
+        for folder, flags in (("a", ["-DNUMBER=1"]), ("b", ["-DNUMBER=2", "-DWITH_MAIN"])):
+            (self.folder / folder).mkdir()
+            source = shutil.copy(PROJECT / "namesake.cu", self.folder / folder)
+            for kind, suffix in (("-ptx", "ptx"), ("-c", "o")):
+                self.call(NVCC, kind, *flags, source, "-o", f"{folder}.{suffix}")
+        self.call(NVCC, "a.o", "b.o", "-o", "both", "-cudart", "shared", *self.link_flags)
+        self.assertEqual(self.sim("--ptx=a.ptx", "--ptx=b.ptx", "./both").stdout, "1 1\n2 2\n")
+        for file, values in (("a.ptx", "1 1\n0 0\n"), ("b.ptx", "0 0\n2 2\n")):
+            done = self.sim("--ptx", file, "./both")
+            self.assertEqual(done.stdout, values)
+            self.assertIn("no PTX for store(int*)", done.stderr)
+        text = (self.folder / "a.ptx").read_text()
+        (self.folder / "vague.ptx").write_text(text.replace("hidden", "HIDDEN"))
+        done = self.sim("--ptx", "vague.ptx", "./both", status=1)
+        self.assertIn("several source files have their own store(int*)", done.stderr)
 
     def test_a_static_runtime_is_told_how_to_rebuild(self) -> None:
         done = self.sim("--", self.built / "static", status=3)
