@@ -39,9 +39,9 @@ struct PriorityRange {
 
 /// Makes a context current on this thread until the end of the scope, for raw CUDA calls.
 /// cujit's own calls need none.
-class CUJIT_API [[nodiscard]] ContextScope {
+class CUJIT_API ContextScope {
  public:
-  explicit ContextScope(CUcontext context, SourceLocation at = {})
+  [[nodiscard]] explicit ContextScope(CUcontext context, SourceLocation at = {})
       : pushed_{CUJIT_GET(at, cuCtxGetCurrent) != context} {
     if (pushed_) CUJIT_CALL(at, cuCtxPushCurrent, context);
   }
