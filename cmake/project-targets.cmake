@@ -10,7 +10,7 @@ if(MINGW)
   enable_language(RC)
 endif()
 
-# On Windows, makes a program's arguments and narrow paths UTF-8, also for the DLLs that it loads.
+# On Windows, makes a program's arguments and narrow paths UTF-8.
 function(cujit_use_utf8 target)
   set(manifest "${PROJECT_SOURCE_DIR}/cmake/utf8.manifest")
   if(MINGW)

@@ -14,6 +14,7 @@
 #include "cli/commands.hpp"
 #include "cli/output_files.hpp"
 #include "cli/terminal.hpp"
+#include "cli/to_path.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -54,7 +55,7 @@ struct Arguments {
 };
 
 const Form& form_of(const Arguments& arguments) {
-  const std::string extension = fs::path{arguments.out.value_or("")}.extension().string();
+  const std::string extension = to_path(arguments.out.value_or("")).extension().string();
   for (const Form& form : forms) {
     if (arguments.emit.empty() ? form.extension == extension : form.name == arguments.emit) {
       return form;
@@ -64,7 +65,7 @@ const Form& form_of(const Arguments& arguments) {
 }
 
 std::string output_path(const Arguments& arguments, const std::string& file, const Form& form) {
-  const fs::path name = fs::path{file}.filename().replace_extension(form.extension);
+  const fs::path name = to_path(file).filename().replace_extension(form.extension);
   if (!arguments.out) return name.string();
   const std::string& out = *arguments.out;
   if (out == "-") {
@@ -78,7 +79,7 @@ std::string output_path(const Arguments& arguments, const std::string& file, con
     }
     return out;
   }
-  if (fs::is_directory(out)) return (out / name).string();
+  if (fs::is_directory(to_path(out))) return (to_path(out) / name).string();
   if (out.empty() || out.ends_with('/') || arguments.files.size() > 1) {
     throw ArgumentError{fmt::format("-o \"{}\" must be a folder that exists{}", out,
                                     arguments.files.size() > 1 ? ", with several files" : "")};
@@ -94,7 +95,8 @@ std::vector<OutputFile> plan_outputs(const Arguments& arguments, const Form& for
       throw ArgumentError{fmt::format("two of the files would both be written to {}", path)};
     }
     for (const std::string& source : arguments.files) {
-      if (std::error_code absent; path != "-" && fs::equivalent(path, source, absent)) {
+      if (std::error_code absent;
+          path != "-" && fs::equivalent(to_path(path), to_path(source), absent)) {
         throw ArgumentError{fmt::format("the output would overwrite the source {}", source)};
       }
     }

@@ -7,6 +7,8 @@
 #include <random>
 #include <system_error>
 
+#include "cli/to_path.hpp"
+
 namespace cujit::cli {
 namespace {
 
@@ -34,7 +36,7 @@ void write_file(std::FILE* file, const OutputFile& output) {
 /// A file beside its destination, which is removed unless it is published.
 class Draft {
  public:
-  explicit Draft(const OutputFile& output) : output_{output}, target_{output.path} {
+  explicit Draft(const OutputFile& output) : output_{output}, target_{to_path(output.path)} {
     constexpr int most_links = 40;
     for (int links = 0; fs::is_symlink(target_); ++links) {
       if (links == most_links) fail(output.path, ELOOP);
@@ -66,7 +68,7 @@ void write_outputs(const std::vector<OutputFile>& outputs) {
   std::vector<const OutputFile*> streams;
   for (const OutputFile& output : outputs) {
     std::error_code ignored;
-    const fs::file_status status = fs::status(output.path, ignored);
+    const fs::file_status status = fs::status(to_path(output.path), ignored);
     if (output.path == "-" || fs::is_other(status)) {
       streams.push_back(&output);
     } else if (fs::is_directory(status)) {

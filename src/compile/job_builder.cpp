@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/file.hpp"
+#include "platform/toolkit_names.hpp"
 
 namespace cujit::detail {
 namespace {
@@ -33,7 +34,9 @@ void add_defines(const std::vector<Define>& defines, std::vector<std::string>& o
 }
 
 void add_folders(const std::vector<std::string>& folders, std::vector<std::string>& options) {
-  for (const std::string& folder : folders) options.push_back("--include-path=" + folder);
+  for (const std::string& folder : folders) {
+    options.push_back("--include-path=" + platform::path_for_nvrtc(folder));
+  }
 }
 
 }  // namespace
@@ -137,10 +140,11 @@ std::vector<std::string> JobBuilder::options() const {
 
 NvrtcJob JobBuilder::from_memory() const {
   const std::string& name = program_.name;
-  NvrtcJob job{.name = std::string{virtual_folder} + platform::file_name(name),
-               .source = head(npos, flags_.defines),
-               .headers = {{prelude_name(), std::string{prelude_}}},
-               .options = options()};
+  NvrtcJob job{
+      .name = platform::path_for_nvrtc(std::string{virtual_folder} + platform::file_name(name)),
+      .source = head(npos, flags_.defines),
+      .headers = {{prelude_name(), std::string{prelude_}}},
+      .options = options()};
   const auto count = static_cast<FileIndex>(graph_.files.size());
   for (FileIndex index = IncludeGraph::program + 1; index < count; ++index) {
     job.headers.push_back({virtual_name(index), rewritten(index, 0, npos)});
@@ -154,7 +158,8 @@ NvrtcJob JobBuilder::from_memory() const {
 
 NvrtcJob JobBuilder::from_disk() const {
   const std::string& name = program_.name;
-  NvrtcJob job{.name = platform::join_path(program_.folder, platform::file_name(name)),
+  NvrtcJob job{.name = platform::path_for_nvrtc(
+                   platform::join_path(program_.folder, platform::file_name(name))),
                .source = prelude_line() + define_lines(flags_.defines),
                .headers = {{prelude_name(), std::string{prelude_}}}};
   for (const std::string& header : flags_.pre_includes) job.source += include_line(header);

@@ -28,6 +28,9 @@ int major_in_name(const std::string& path);
 /// The library that an NVRTC of this version, at `nvrtc_path`, opens by name.
 std::string builtins_name(std::string_view nvrtc_path, int major, int minor);
 
+/// A spelling of `path` that NVRTC understands. On Windows it misreads all but ASCII.
+std::string path_for_nvrtc(const std::string& path);
+
 /// Where installers put toolkits, best first.
 std::vector<std::string> usual_toolkits();
 

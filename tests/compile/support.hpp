@@ -113,6 +113,14 @@ class CompileTest : public testing::Test {
     return path(name);
   }
 
+  void link(const std::string& target, const std::string& name) const {
+#ifdef _WIN32  // A symbolic link takes a privilege there.
+    fs::create_hard_link(path(target), path(name));
+#else
+    fs::create_symlink(path(target), path(name));
+#endif
+  }
+
   std::vector<fs::path> cache_entries() const {
     std::vector<fs::path> entries;
     for (const auto& entry : fs::recursive_directory_iterator{folder}) {

@@ -48,6 +48,13 @@ TEST_F(Paths, InAnyScriptAlsoReachNvrtcItself) {
   EXPECT_THAT(program.compile({.include_dirs = {parent_path(parent_path(header))}}), Stores(11));
 }
 
+TEST_F(Paths, InAnyScriptMayNameASource) {
+  EXPECT_THAT(Program(stores_value, "ядро.cu").compile({.defines = {"VALUE=11"}}), Stores(11));
+  const std::string file = put(foreign + "/ядро.cu", "\nwrong;");
+  EXPECT_THAT(message_of<CompileError>([&] { Program::from_file(file).compile(); }),
+              HasSubstr(file + "(2)"));
+}
+
 TEST_F(Paths, WithBackslashesStandInDiagnosticsAsGiven) {
   put("src/new.h", "\nwrong;");
   put("src/k.cu", "#include \"new.h\"");

@@ -30,16 +30,22 @@ std::vector<DWORD> workers_of(DWORD starter = GetCurrentProcessId()) {
   return workers;
 }
 
-/// Whether a worker has used more processor time than starting takes.
+bool has_opened_nvrtc(DWORD process) {
+  const Handle list{CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, process)};
+  MODULEENTRY32W entry{};
+  entry.dwSize = sizeof entry;
+  for (BOOL more = Module32FirstW(list.get(), &entry); more != 0;
+       more = Module32NextW(list.get(), &entry)) {
+    if (std::wstring_view{entry.szModule}.starts_with(L"nvrtc-builtins")) return true;
+  }
+  return false;
+}
+
+/// Whether a worker has started, and has had the time to take its job.
 bool is_compiling(DWORD starter) {
-  constexpr DWORD one_second = 10'000'000;
-  return std::ranges::any_of(workers_of(starter), [](DWORD id) {
-    FILETIME unused{};
-    FILETIME used{};
-    const Handle worker{OpenProcess(PROCESS_QUERY_INFORMATION, FALSE, id)};
-    return GetProcessTimes(worker.get(), &unused, &unused, &unused, &used) != 0 &&
-           used.dwLowDateTime > one_second;
-  });
+  if (std::ranges::none_of(workers_of(starter), has_opened_nvrtc)) return false;
+  std::this_thread::sleep_for(std::chrono::seconds{1});
+  return true;
 }
 
 void end_process(DWORD id) {
@@ -119,7 +125,7 @@ TEST_F(Workers, AreWrittenAgainIfTheirFileIsDamaged) {
 }
 
 TEST_F(Workers, LeaveNoPrecompiledHeaderBehind) {
-  const std::string temporary = platform::parent_path(put("temp/kept", ""));
+  const std::string temporary = platform::parent_path(put(foreign + "/kept", ""));
   std::string files;
   for (const std::string name : {"a", "b", "c", "d"}) {
     put(name + ".cu", "#include <cuda/std/complex>\n__global__ void " + name + "() {}");

@@ -18,6 +18,8 @@ std::string builtins_name(std::string_view nvrtc_path, int major, int minor) {
          std::to_string(major) + '.' + std::to_string(minor);
 }
 
+std::string path_for_nvrtc(const std::string& path) { return path; }
+
 std::vector<std::string> usual_toolkits() { return {"/usr/local/cuda", "/opt/cuda"}; }
 
 std::vector<std::string> python_package_folders(const std::string& environment_root) {

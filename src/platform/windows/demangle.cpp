@@ -176,7 +176,10 @@ class Parser {
 
   Node constant() {
     if (at("T")) return template_parameter();
-    if (take("ad")) return join({word("&"), deeper([&] { return constant(); })});
+    if (take("ad")) {
+      const std::string target = to_text(*deeper([&] { return constant(); }));
+      return word(target.ends_with(')') ? "&(" + target + ')' : '&' + target);
+    }
     if (take("sp")) return make(Kind::expansion, "", {deeper([&] { return constant(); })});
     require(take("L"));
     const Node node = literal();

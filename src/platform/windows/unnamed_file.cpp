@@ -1,6 +1,7 @@
 #include "platform/unnamed_file.hpp"
 
 #include "platform/file.hpp"
+#include "platform/toolkit_names.hpp"
 #include "platform/windows/scratch_folder.hpp"
 
 // Here the file does have a name, and `handle_` is the number of its scratch folder.
@@ -18,6 +19,8 @@ void UnnamedFile::remove_unfinished() { remove_scratch_folders(); }
 
 UnnamedFile::~UnnamedFile() { remove_folder(scratch_folder(handle_)); }
 
-std::string UnnamedFile::path() const { return join_path(scratch_folder(handle_), "file"); }
+std::string UnnamedFile::path() const {
+  return join_path(path_for_nvrtc(scratch_folder(handle_)), "file");
+}
 
 }  // namespace cujit::platform

@@ -115,11 +115,7 @@ TEST_F(Includes, APreIncludeIsSeen) {
 
 TEST_F(Includes, PragmaOnceHoldsHoweverTheFileIsReached) {
   write("first/a.h", "#pragma once\n#include \"a.h\"\nenum { VALUE = 11 };");
-#ifdef _WIN32  // A symbolic link takes a privilege there.
-  fs::create_hard_link(path("first/a.h"), path("first/link.h"));
-#else
-  fs::create_symlink("a.h", path("first/link.h"));
-#endif
+  link("first/a.h", "first/link.h");
   EXPECT_THAT(compile("#include <a.h>\n#include \"../first/a.h\"\n#include <link.h>"), Stores(11));
 }
 
