@@ -68,10 +68,14 @@ TEST_F(Programs, CompileTheSameHoweverTheyWereSaved) {
     for (const char c : ascii) bytes += std::string{c, '\0'};
     return bytes;
   };
-  write("d\xC3\xA9j\xC3\xA0 \"vu\"/a.h", "\xEF\xBB\xBF// caf\xE9\r\n#include \"b.h\"\r\n");
-  write("d\xC3\xA9j\xC3\xA0 \"vu\"/b.h", utf16("#define VALUE \\\r\n 77"));
-  const auto file =
-      write("d\xC3\xA9j\xC3\xA0 \"vu\"/k.cu", utf16("#include \"a.h\"" + stores_value));
+#ifdef _WIN32  // A name cannot hold a double quote there.
+  const std::string odd = "d\xC3\xA9j\xC3\xA0 'vu'";
+#else
+  const std::string odd = "d\xC3\xA9j\xC3\xA0 \"vu\"";
+#endif
+  write(odd + "/a.h", "\xEF\xBB\xBF// caf\xE9\r\n#include \"b.h\"\r\n");
+  write(odd + "/b.h", utf16("#define VALUE \\\r\n 77"));
+  const auto file = write(odd + "/k.cu", utf16("#include \"a.h\"" + stores_value));
   EXPECT_EQ(Program::from_file(file).compile().ptx(),
             Program{stores_value}.compile({.defines = {"VALUE=77"}}).ptx());
 }

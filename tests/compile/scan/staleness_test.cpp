@@ -38,7 +38,7 @@ TEST_F(Staleness, ALinkedHeadersMacroIncludeLooksBesideTheLink) {
   write("first/a.h", "#include NAME");
   write("first/own.h", "+ 1");
   write("second/own.h", "+ 10");
-  fs::create_symlink(path("first/a.h"), path("second/b.h"));
+  link("first/a.h", "second/b.h");
   EXPECT_THAT(compile("#define NAME \"own.h\"\nenum { VALUE =\n#include <a.h>\n#include <b.h>\n};"),
               Stores(11));
 }
