@@ -16,7 +16,9 @@ INCLUDE = re.compile(r"^#include .*$", re.MULTILINE)
 
 
 def wrap(code: str) -> tuple[str, str]:
-    if "int main(" in code or "__global__" in re.sub(r'R"\(.*?\)"|".*?"', "", code, flags=re.DOTALL):
+    if "int main(" in code or "__global__" in re.sub(
+        r'R"\(.*?\)"|".*?"', "", code, flags=re.DOTALL
+    ):
         return "", ""
     if code.startswith("."):
         return "void run() { cujit::TuneOptions{", "}; }"

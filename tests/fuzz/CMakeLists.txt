@@ -1,0 +1,29 @@
+# One fuzzer for each thing that cujit parses; scripts/fuzz runs them under libFuzzer. In any other
+# build they are tests that replay their seeds, so that they keep compiling and past finds stay fixed.
+
+if(NOT CUJIT_BUILD_SIM OR BUILD_SHARED_LIBS)
+  return()
+endif()
+option(CUJIT_BUILD_FUZZERS "Link the fuzzers with Clang's libFuzzer" OFF)
+
+function(add_fuzzer name library)
+  cujit_add_program(${name}_fuzzer SOURCES ${name}_fuzzer.cpp LIBRARIES ${library})
+  target_include_directories(${name}_fuzzer PRIVATE .. "${PROJECT_SOURCE_DIR}/src")
+  target_compile_options(${name}_fuzzer PRIVATE -O0)
+  if(CUJIT_BUILD_FUZZERS)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${name}_fuzzer PRIVATE fuzz_replay)
+  endif()
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+  add_test(NAME fuzz.${name} COMMAND ${name}_fuzzer ${seeds})
+endfunction()
+
+add_library(fuzz_replay OBJECT replay.cpp)
+cujit_configure_target(fuzz_replay)
+
+add_fuzzer(ptx cujit_sim_exec)
+add_fuzzer(profile cujit_sim_config)
+add_fuzzer(source cujit::cujit)
+add_fuzzer(log cujit::cujit)
+add_fuzzer(binary cujit::cujit)

@@ -1,0 +1,21 @@
+if(NOT CUJIT_BUILD_SIM OR NOT CUJIT_BUILD_EXAMPLES)
+  return()
+endif()
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+option(CUJIT_FAIL_EVERY_CALL "Fail every driver call of every example, not a sample (slow)" OFF)
+
+function(fail_calls_of example)
+  add_test(NAME hardening.${example}
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/fail_each_call.py"
+      $<TARGET_FILE:cujit::cli> $<$<BOOL:${CUJIT_FAIL_EVERY_CALL}>:--all>
+      $<TARGET_FILE:${example}> ${ARGN}
+    COMMAND_EXPAND_LISTS)
+endfunction()
+
+fail_calls_of(saxpy)
+fail_calls_of(expression "x + y")
+fail_calls_of(link_callback)
+fail_calls_of(mandelbrot mandelbrot.png 30)
+fail_calls_of(matmul)
+fail_calls_of(stencil)
+fail_calls_of(two_devices)
