@@ -26,6 +26,10 @@ class CUJIT_API Binary {
   Binary(std::shared_ptr<const detail::BinaryData> data, bool from_cache) noexcept
       : data_{std::move(data)}, from_cache_{from_cache} {}
 
+  /// Moving copies, so there is no moved-from state.
+  Binary(const Binary&) = default;
+  Binary& operator=(const Binary&) = default;
+
   /// Reads what `save` or `to_bytes` wrote. Throws ArgumentError if it is anything else, or
   /// damaged.
   static Binary load(std::string_view path, SourceLocation at = {});

@@ -26,6 +26,10 @@ class CUJIT_API CompileJob {
   explicit CompileJob(std::shared_ptr<detail::JobState> state) noexcept
       : state_{std::move(state)} {}
 
+  /// Moving copies, so there is no moved-from state.
+  CompileJob(const CompileJob&) = default;
+  CompileJob& operator=(const CompileJob&) = default;
+
   /// Whether `get` would return or throw at once.
   bool ready() const;
   void wait() const;

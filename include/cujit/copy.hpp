@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include <cujit/device_span.hpp>
@@ -15,6 +16,27 @@ CUJIT_API void copy(const Stream* stream, const Bytes& from, const Bytes& to,
                     std::size_t element_size, SourceLocation at);
 CUJIT_API void fill(const Stream* stream, const Bytes& memory, const void* value,
                     std::size_t element_size, SourceLocation at);
+
+[[noreturn]] CUJIT_API void throw_inexact_fill(SourceLocation at);
+
+/// `value` as a `T`. A number of another type must keep its value.
+template <class T, class Given>
+T exactly(const Given& value, SourceLocation at) {
+  if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Given> &&
+                !std::is_same_v<T, Given>) {
+    const auto wide = static_cast<long double>(value);
+    // Converting a float that is out of an integer's range is undefined.
+    const bool in_range = std::is_floating_point_v<T> ||
+                          (wide >= static_cast<long double>(std::numeric_limits<T>::lowest()) &&
+                           wide <= static_cast<long double>(std::numeric_limits<T>::max()));
+    if (!in_range || (static_cast<long double>(static_cast<T>(value)) != wide && wide == wide)) {
+      throw_inexact_fill(at);
+    }
+    return static_cast<T>(value);
+  } else {
+    return value;
+  }
+}
 
 template <GpuMemory M>
 std::vector<Value<M>> download(const Stream* stream, const M& memory, SourceLocation at) {
@@ -40,10 +62,12 @@ void copy(const From& from, To&& to, SourceLocation at = {}) {
 }
 
 /// Sets every element. Types of 8, 16 and 32 bits take one driver call; any other works too.
-template <GpuMemory M>
+/// Throws ArgumentError for a number that the element type cannot hold exactly.
+template <GpuMemory M, class Given = detail::Value<M>>
   requires detail::CopiesTo<M, M>
-void fill(const M& memory, const detail::Value<M>& value, SourceLocation at = {}) {
-  detail::fill(nullptr, memory.bytes(), &value, sizeof(value), at);
+void fill(const M& memory, const Given& value, SourceLocation at = {}) {
+  const auto element = detail::exactly<detail::Value<M>>(value, at);
+  detail::fill(nullptr, memory.bytes(), &element, sizeof element, at);
 }
 
 template <GpuMemory M>

@@ -64,8 +64,10 @@ inline void check_importable(const DLTensor& tensor, DLDataType wanted, SourceLo
     throw ArgumentError{"the tensor is not in CUDA memory; move it to the GPU first", at};
   }
   const auto text = [](DLDataType type) {
-    return "(code " + std::to_string(type.code) + ", " + std::to_string(type.bits) + " bits, " +
-           std::to_string(type.lanes) + " lanes)";
+    constexpr const char* names[]{"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+    return (type.code < std::size(names) ? names[type.code]
+                                         : "code " + std::to_string(type.code) + ':') +
+           std::to_string(type.bits) + (type.lanes == 1 ? "" : 'x' + std::to_string(type.lanes));
   };
   if (text(tensor.dtype) != text(wanted)) {
     throw ArgumentError{"the tensor's type is " + text(tensor.dtype) + ", not " + text(wanted), at};

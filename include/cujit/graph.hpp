@@ -110,9 +110,8 @@ class CUJIT_API GraphBuilder {
     return capture(after, [&](const Stream& stream) { stream.copy(from, to, at); }, at);
   }
 
-  template <GpuMemory M>
-  GraphNode fill(const After& after, const M& memory, const detail::Value<M>& value,
-                 SourceLocation at = {}) {
+  template <GpuMemory M, class Given = detail::Value<M>>
+  GraphNode fill(const After& after, const M& memory, const Given& value, SourceLocation at = {}) {
     return capture(after, [&](const Stream& stream) { stream.fill(memory, value, at); }, at);
   }
 

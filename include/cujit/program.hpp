@@ -32,6 +32,10 @@ class CUJIT_API Program {
   explicit Program(std::string_view source, std::string_view name = "program.cu",
                    SourceLocation at = {});
 
+  /// Moving copies, so there is no moved-from state.
+  Program(const Program&) = default;
+  Program& operator=(const Program&) = default;
+
   /// Reads the file now. Its quoted includes are looked for beside it.
   static Program from_file(std::string_view path, SourceLocation at = {});
 

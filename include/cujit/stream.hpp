@@ -127,10 +127,12 @@ class CUJIT_API Stream {
   void copy(const PitchedSpan<From>& from, const PitchedSpan<To>& to, SourceLocation at = {}) const;
 
   /// Sets every element. Types of 8, 16 and 32 bits take one driver call; any other works too.
-  template <GpuMemory M>
+  /// Throws ArgumentError for a number that the element type cannot hold exactly.
+  template <GpuMemory M, class Given = detail::Value<M>>
     requires detail::CopiesTo<M, M>
-  void fill(const M& memory, const detail::Value<M>& value, SourceLocation at = {}) const {
-    detail::fill(this, memory.bytes(), &value, sizeof(value), at);
+  void fill(const M& memory, const Given& value, SourceLocation at = {}) const {
+    const auto element = detail::exactly<detail::Value<M>>(value, at);
+    detail::fill(this, memory.bytes(), &element, sizeof element, at);
   }
 
   /// From here on in the stream, restricts who may touch the memory.
@@ -154,6 +156,11 @@ class CUJIT_API Stream {
   void launch(detail::Located<Kernel> kernel, const LaunchConfig& config, const Args& args) const {
     launch_list(kernel.value, config, args.list(), kernel.at);
   }
+
+  template <class... Arguments>
+  void launch(detail::Located<Kernel>, const LaunchConfig&, const Arguments&...) const
+    requires(!KernelArgument<Arguments> || ...)
+  = delete;  // No raw pointers or host containers: use upload, or DeviceSpan<T>::borrow.
 
   /// Queues a kernel with pointers to its arguments, as cuLaunchKernel takes them. They are neither
   /// checked nor tracked.

@@ -61,6 +61,9 @@ const Form& form_of(const Arguments& arguments) {
       return form;
     }
   }
+  if (extension == ".fatbin" || extension == ".o") {
+    throw ArgumentError{fmt::format("cannot make a {} file; see --emit for the forms", extension)};
+  }
   return ptx;
 }
 
@@ -138,6 +141,12 @@ void run(const Arguments& arguments) {
     if (outputs[i].bytes.empty()) {
       throw Error{fmt::format("compiling {} gave no {}; does CUJIT_FLAGS ask for another form?",
                               arguments.files[i], form.name)};
+    }
+    if ((*binaries)[i].kernels().empty() &&
+        requests[i].program.source().find("__global__") != std::string::npos &&
+        !(*binaries)[i].ptx().empty()) {
+      fmt::print(stderr, "cujit: {} gave no kernel; name a template's instances with --kernel\n",
+                 arguments.files[i]);
     }
   }
   write_outputs(outputs);

@@ -90,6 +90,10 @@ void copy(const Stream* stream, const Bytes& from, const Bytes& to, std::size_t 
   transfer.finish();
 }
 
+void throw_inexact_fill(SourceLocation at) {
+  throw ArgumentError{"the memory's element type cannot hold the fill value exactly; cast it", at};
+}
+
 void fill(const Stream* stream, const Bytes& memory, const void* value, std::size_t element_size,
           SourceLocation at) {
   if (memory.size == 0) return;

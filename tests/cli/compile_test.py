@@ -105,6 +105,11 @@ class CompileTest(unittest.TestCase):
         self.assertIn(b".target sm_75", result.stdout)
         self.assertRegex(result.stderr, b"no GPU.*sm_75.*--arch")
 
+    def test_a_template_that_was_not_named_gets_a_warning(self) -> None:
+        self.write("t.cu", "template <class T> __global__ void t(T) {}")
+        result = self.tool("compile", "t.cu", "--arch", "sm_80")
+        self.assertRegex(result.stderr, b"t.cu gave no kernel.*--kernel")
+
     def test_the_default_architecture_is_the_gpus(self) -> None:
         if b" sim " not in self.tool("--help").stdout:
             self.skipTest("needs the simulator")
@@ -140,6 +145,7 @@ class CompileTest(unittest.TestCase):
             (["a.cu", "--arch", "hopper"], '"hopper" is not an architecture'),
             (["a.cu", "--arch", "sm_10"], "sm_10"),
             (["a.cu", "--emit", "sass"], "sass"),
+            (["a.cu", "-o", "a.fatbin"], "cannot make a .fatbin"),
             (["a.cu", "-j", "0"], "-j"),
             (["a.cu", "--kernel", "missing"], "missing"),
             (["a.cu", "-o", "./a.cu"], "overwrite the source"),

@@ -47,7 +47,7 @@ TEST_F(Dlpack, AnUnsuitableTensorIsRefusedAndStaysTheCallers) {
   DLTensor& fields = tensor->dl_tensor;
   EXPECT_EQ(fields.device.device_type, kDLCUDAHost);
 
-  EXPECT_ERROR(from_dlpack<float>(tensor), ArgumentError, "type is (code 0, 32 bits");
+  EXPECT_ERROR(from_dlpack<float>(tensor), ArgumentError, "type is int32, not float32");
   fields.strides[0] = 1;
   EXPECT_ERROR(from_dlpack<int>(tensor), ArgumentError, "contiguous");
   fields.device.device_type = kDLCPU;

@@ -117,6 +117,17 @@ TEST_F(MemoryTest, FillSetsExactlyItsSpanForAnyElementType) {
   check(std::array<short, 5>{1, 2, 3, 4, 5});
 }
 
+TEST_F(MemoryTest, FillConvertsANumberOnlyIfItKeepsItsValue) {
+  const auto floats = stream.alloc<float>(1);
+  stream.fill(floats, 3);
+  EXPECT_ERROR(stream.fill(floats, 0.1), ArgumentError, "exactly");
+  EXPECT_ERROR(stream.fill(floats.as<std::uint8_t>(), 300), ArgumentError, "exactly");
+  EXPECT_ERROR(stream.fill(floats.as<unsigned>(), -1), ArgumentError, "exactly");
+  EXPECT_ERROR(fill(floats.as<int>(), 2.9), ArgumentError, "exactly");
+  EXPECT_ERROR(fill(floats.as<int>(), 1e30), ArgumentError, "exactly");
+  EXPECT_THAT(stream.download(floats), ElementsAre(3.0f));
+}
+
 TEST_F(MemoryTest, MovingLeavesTheSourceEmptyAndASpanKeepsTheMemory) {
   auto first = stream.upload(counting(4));
   const DeviceSpan<const int> view = first;

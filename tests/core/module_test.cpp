@@ -70,6 +70,16 @@ TEST_F(ModuleTest, RepeatsOfProgramKernelCompileOnceWithTheCacheOff) {
   configure({.cache = was_on});
 }
 
+TEST_F(ModuleTest, ProgramsAndBinariesStillWorkAfterAMove) {
+  // NOLINTBEGIN(bugprone-use-after-move, performance-move-const-arg): that is the behaviour.
+  Program program{common_source};
+  const Program other_program = std::move(program);
+  Binary binary = program.compile();
+  const Binary other_binary = std::move(binary);
+  expect_adds(Module{device, binary}.kernel("add"));
+  // NOLINTEND(bugprone-use-after-move, performance-move-const-arg)
+}
+
 TEST_F(ModuleTest, ACubinForAnotherGpuFallsBackToItsPtx) {
   const Binary older = Program{common_source}.compile({.arch = Arch{7, 5}});
   ASSERT_FALSE(older.cubin().empty());
