@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "loader/driver.hpp"
 #include "tune/compare.hpp"
 
 namespace cujit::detail {
@@ -13,18 +14,25 @@ Workbench::Workbench(const Stream& stream, const TuneOptions& options, SourceLoc
   stream.synchronize(at);  // So that no variant is blamed for earlier work.
   for (const TuneMemory& memory : options.restore) save(memory.bytes);
   for (const Expect& expect : options.expect) save(expect.memory.bytes);
-  for (const Expect& expect : options.expect) {
-    Reference& reference = references_.emplace_back(Reference{expect, expect.reference()});
-    if (reference.values.size() != expect.memory.bytes.size()) {
-      throw ArgumentError{
-          fmt::format("cannot tune: .expect[{}] has {} values for memory of {} elements",
-                      references_.size() - 1, reference.values.size() / expect.element.size,
-                      expect.memory.bytes.size() / expect.element.size),
-          at};
-    }
-    restore();  // The reference may have been computed in the output itself.
-    reference.was_met_before = !mismatch(reference);
+  try {
+    for (const Expect& expect : options.expect) add_reference(expect);
+  } catch (...) {
+    quietly([this] { put_back(); });
+    throw;
   }
+}
+
+void Workbench::add_reference(const Expect& expect) {
+  Reference& reference = references_.emplace_back(Reference{expect, expect.reference()});
+  if (reference.values.size() != expect.memory.bytes.size()) {
+    throw ArgumentError{
+        fmt::format("cannot tune: .expect[{}] has {} values for memory of {} elements",
+                    references_.size() - 1, reference.values.size() / expect.element.size,
+                    expect.memory.bytes.size() / expect.element.size),
+        at_};
+  }
+  restore();  // The reference may have been computed in the output itself.
+  reference.was_met_before = !mismatch(reference);
 }
 
 void Workbench::save(const DeviceSpan<std::byte>& memory) {

@@ -44,6 +44,7 @@ class Workbench {
     bool was_met_before = false;
   };
 
+  void add_reference(const Expect& expect);
   void save(const DeviceSpan<std::byte>& memory);
   void restore();
   void launch_between_events(const Kernel& kernel, const LaunchConfig& config, std::size_t run);

@@ -113,6 +113,17 @@ TEST_F(Tune, GivesTheReasonsWhenNoVariantWorks) {
                                                             HasSubstr("argument 2 is double"))))));
 }
 
+TEST_F(Tune, ABadReferenceComputedInTheOutputLeavesThatAsItWas) {
+  const std::vector<float> before = stream.download(values);
+  const auto too_short = [&] {
+    stream.fill(values, -1.0f);
+    return counting<float>(3);
+  };
+  options.expect = {{values, too_short}};
+  EXPECT_ERROR(run(), ArgumentError, "has 3 values");
+  EXPECT_EQ(stream.download(values), before);
+}
+
 TEST_F(Tune, RefusesABadReferenceOrDefine) {
   options.expect = {{values, counting<float>(3)}};
   EXPECT_ERROR(run(), ArgumentError, ".expect[0] has 3 values for memory of 100 elements");
