@@ -76,6 +76,18 @@ TEST(ControlFlow, ABlockMayWaitForALaterOne) {
   }
 }
 
+TEST(ControlFlow, ALoadThatBypassesTheCacheMayPoll) {
+  for (const std::string_view hint : {"cv", "cg"}) {
+    Simulation simulation{kernel_ptx(fmt::format(
+        "mov.u32 %r1, 0; red.add.u32 [%out], 1;"
+        "wait: ld.global.{}.b32 %r0, [%out]; add.u32 %r1, %r1, 1;"
+        "setp.gt.u32 %p1, %r1, 100000; @%p1 trap; setp.lt.u32 %p0, %r0, 256; @%p0 bra wait;",
+        hint))};
+    const auto out = simulation.device.allocate<unsigned>(1);
+    EXPECT_EQ(fault_of(simulation.run("k", {.grid = {4}, .block = {64}}, out.data())), "") << hint;
+  }
+}
+
 TEST(ControlFlow, LaunchesThatShareAPoolMakeProgressTogether) {
   Simulation simulation{kernel_ptx("red.add.u32 [%out], 1; wait: ld.volatile.b32 %r0, [%out];"
                                    "setp.lt.u32 %p0, %r0, 12; @%p0 bra wait;"),

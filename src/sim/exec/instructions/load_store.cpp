@@ -62,7 +62,9 @@ template <class T, unsigned Count>
     copy_whole<sizeof vector>(&vector, pointers[lane]);
     for (unsigned i = 0; i < Count; ++i) rows[i][lane] = to_cell(vector.elements[i]);
   });
-  if (AccessMode::of(instruction).ordering != Ordering::weak) {
+  // `extra` marks a load that bypasses the cache, with which programs poll too.
+  const AccessMode mode = AccessMode::of(instruction);
+  if (mode.ordering != Ordering::weak || mode.extra != 0) {
     std::atomic_thread_fence(std::memory_order_acquire);
     warp.note_poll(instruction, address, rows[0][first_lane(lanes.mask)]);
   }
@@ -234,6 +236,7 @@ void decode_load_or_store(Decoder& decoder) {
   mode.ordering = accept_ordering(decoder, Ordering::weak);
   mode.scope =
       accept_scope(decoder, mode.ordering == Ordering::volatile_ ? Scope::system : Scope::device);
+  mode.extra = decoder.accept_one_of({"cg", "cv"}) ? 1 : 0;
   accept_cache_hints(decoder, 2);
   unsigned count = accept_vector(decoder);
   Type type = decoder.type();
