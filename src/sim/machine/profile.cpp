@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <climits>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -49,7 +50,8 @@ Range range_of(int attribute) {
 }
 
 std::int64_t integer(std::string_view field, const Json& value, Range range) {
-  if (value.is_number_integer() && value.get<double>() >= static_cast<double>(range.least) &&
+  const bool is_whole = value.is_number() && std::trunc(value.get<double>()) == value.get<double>();
+  if (is_whole && value.get<double>() >= static_cast<double>(range.least) &&
       value.get<double>() <= static_cast<double>(range.most)) {
     return value.get<std::int64_t>();
   }

@@ -81,6 +81,12 @@ TEST(Profile, IsTheFirstDeviceOfAnInfoDocument) {
             "Mine");
 }
 
+TEST(Profile, TakesWholeNumbersHoweverTheyAreSpelled) {
+  EXPECT_EQ(from_file(R"({"version": 1.0, "name": "x", "total_memory": 16e9})").total_memory,
+            16'000'000'000U);
+  EXPECT_THAT([] { from_file(start + ".5}"); }, refused("total_memory", "whole number"));
+}
+
 TEST(Profile, IsReadAsWindowsWritesIt) {
   const std::string text = start + "\r\n}\r\n";
   std::string little = "\xFF\xFE";
