@@ -1,10 +1,10 @@
 cujit_add_program(expression SOURCES expression.cpp formula.cpp LIBRARIES cujit::cujit)
 if(CUJIT_BUILD_TESTS)
-  cujit_add_gpu_test(NAME example.expression
+  cujit_add_gpu_test(NAME example.expression CHECK all
     COMMAND expression "sqrt(x^2 + y^2) * exp(-z / 2) - max(sin(pi * x), .25)")
 
   # At the first element x, y and z are -2, 1 and 0.5: a misread precedence changes the value.
-  cujit_add_gpu_test(NAME example.expression.precedence
+  cujit_add_gpu_test(NAME example.expression.precedence CHECK all
     COMMAND expression "-x^2 + 2^3^2 / 4 / z - y - 1e1")
   set_tests_properties(example.expression.precedence PROPERTIES
     PASS_REGULAR_EXPRESSION "z = 0.5 it is 241\n.* match")

@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/(fault|failing_call)_test.cpp$")
 cujit_add_test_program(core_tests SOURCES ${sources} LIBRARIES cujit::cujit ${CMAKE_DL_LIBS})
 target_include_directories(core_tests SYSTEM PRIVATE "${CUJIT_DLPACK_INCLUDE_DIR}")
-cujit_add_gpu_test(NAME core COMMAND core_tests)
+cujit_add_gpu_test(NAME core COMMAND core_tests CHECK all)
 
 # Apart, because its kernels are wrong on purpose.
 cujit_add_test_program(fault_tests SOURCES fault_test.cpp LIBRARIES cujit::cujit)
