@@ -10,7 +10,7 @@ function(cujit_sim_add_library target name)
     OUTPUT_NAME ${name}
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/cujit/sim"
     BUILD_RPATH_USE_ORIGIN ON
-    INSTALL_RPATH "$ORIGIN")
+    INSTALL_RPATH "$ORIGIN;${CMAKE_INSTALL_RPATH}")
   # Worker threads outlive a dlclose.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
   cmake_path(SET folder NORMALIZE "${CUJIT_INSTALL_TOOLDIR}/../lib/cujit/sim")
