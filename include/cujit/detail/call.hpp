@@ -42,4 +42,12 @@ Result get(CUresult(CUDAAPI* entry)(Result*, Parameters...), const char* call, S
 
 /// Likewise for a call whose first parameter is its result, which this returns.
 #define CUJIT_GET(at, name, ...) \
-  ::cujit::detail::get(::cujit::detail::driver(at).name##_, #name, at, ##__VA_ARGS__)
+  ::cujit::detail::get(::cujit::detail::driver(at).name##_, #name, at CUJIT_DETAIL_AND(__VA_ARGS__))
+
+// A comma and the arguments, if there are any. MSVC's default preprocessor lacks __VA_OPT__, but
+// drops a comma before nothing.
+#if defined(_MSVC_TRADITIONAL) && _MSVC_TRADITIONAL
+#define CUJIT_DETAIL_AND(...) , __VA_ARGS__
+#else
+#define CUJIT_DETAIL_AND(...) __VA_OPT__(, ) __VA_ARGS__
+#endif
