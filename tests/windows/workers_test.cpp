@@ -126,14 +126,11 @@ TEST_F(Workers, AreWrittenAgainIfTheirFileIsDamaged) {
 
 TEST_F(Workers, LeaveNoPrecompiledHeaderBehind) {
   const std::string temporary = platform::parent_path(put(foreign + "/kept", ""));
-  std::string files;
-  for (const std::string name : {"a", "b", "c", "d"}) {
-    put(name + ".cu", "#include <cuda/std/complex>\n__global__ void " + name + "() {}");
-    files += ' ' + name + ".cu";
-  }
-  const Child tool = start("cujit", "compile --arch sm_75 -j 1" + files, {{"TMP", temporary}});
+  put("k.cu", "#include <cuda/std/complex>\n__global__ void k() {}");
+  const Child tool = start("cujit", "compile --arch sm_75 -j 1 k.cu k.cu -o -",
+                           {{"TMP", temporary}, {"CUJIT_CACHE", "off"}});
   EXPECT_TRUE(eventually([&] { return platform::list_folder(temporary).size() > 1; }));
-  EXPECT_EQ(tool.output(), "");
+  EXPECT_THAT(tool.output(), HasSubstr(".entry"));
   EXPECT_THAT(platform::list_folder(temporary), ElementsAre("kept"));
 }
 
