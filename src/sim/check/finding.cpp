@@ -1,6 +1,7 @@
 #include "sim/check/finding.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
