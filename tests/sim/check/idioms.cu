@@ -59,6 +59,26 @@ KERNEL(neighbouring_bytes_and_padding) {
   assert(bytes[127 - t] == 1);
 }
 
+KERNEL(early_return_before_a_barrier) {
+  __shared__ int tile[threads];
+  if (t + scratch[t] >= 40) return;
+  tile[t] = t;
+  __syncwarp();
+  __syncthreads();
+  assert(tile[39 - t] == 39 - t);
+}
+
+__device__ __noinline__ void reverse_the_first_40(const int* zeros, int t) {
+  __shared__ int tile[threads];
+  if (t + zeros[t] >= 40) return;
+  tile[t] = t;
+  __syncwarp();
+  __syncthreads();
+  assert(tile[39 - t] == 39 - t);
+}
+
+KERNEL(early_return_from_a_call) { reverse_the_first_40(scratch, t); }
+
 KERNEL(producer_and_consumer_warps) {
   __shared__ int slot[32];
   for (int round = 0; round < 3 && t < 64; ++round) {

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "sim/check/kernel/early_return.hpp"
 #include "sim/exec/lanewise.hpp"
+#include "sim/exec/loaded_image.hpp"
 
 namespace cujit::sim::check {
 namespace {
@@ -37,19 +39,24 @@ void Divergence::exit(const Site& site) {
   leavers_ = warp.leavers;
 }
 
-void Divergence::suspect(const Suspect& suspect) {
+void Divergence::suspect(Suspect suspect) {
   // What comes earlier in the code was only met again in a loop, or in a second call.
   if (suspect.leavers.location < suspect.waiters.location) return;
   const auto is_same = [&](const Suspect& other) {
     return other.leavers.location == suspect.leavers.location;
   };
-  if (std::ranges::none_of(suspects_, is_same)) suspects_.push_back(suspect);
+  if (std::ranges::any_of(suspects_, is_same)) return;
+  suspect.beyond = way_out_of_function(view_.image().image().program(), suspect.waiters.location,
+                                       suspect.leavers.location)
+                       .value_or(std::vector{suspect.leavers.location});
+  suspects_.push_back(std::move(suspect));
 }
 
 void Divergence::check_suspects(const Site& site) {
   std::erase_if(suspects_, [&](const Suspect& suspect) {
-    const auto& [waiters, leavers, is_barrier] = suspect;
-    if (site.location != leavers.location || (!is_barrier && site.warp != waiters.warp))
+    const auto& [waiters, leavers, is_barrier, beyond] = suspect;
+    if (std::ranges::count(beyond, site.location) == 0 ||
+        (!is_barrier && site.warp != waiters.warp))
       return false;
     const char* summary = is_barrier ? "some threads of a block go round a barrier"
                                      : "some lanes in a warp operation's mask go round it";

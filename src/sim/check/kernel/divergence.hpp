@@ -13,6 +13,7 @@ namespace cujit::sim::check {
 /// Threads that have exited count as having arrived, so an early return is no finding. Threads
 /// that went round a barrier or a warp operation are one. They are told apart by their last access:
 /// if those that waited come to make it too, then it lies beyond the place that they waited at.
+/// An early return from a device function is no finding either, whatever its caller goes on to do.
 class Divergence {
  public:
   Divergence(const LaunchView& view, LaunchFindings& findings, std::uint64_t block);
@@ -40,9 +41,10 @@ class Divergence {
     Site waiters;
     Site leavers;
     bool is_barrier = false;
+    std::vector<std::uint32_t> beyond{};  ///< The locations at which an access confirms it.
   };
 
-  void suspect(const Suspect& suspect);
+  void suspect(Suspect suspect);
   void check_suspects(const Site& site);
   [[nodiscard]] Party party(std::string action, const Site& site, bool is_running = false) const;
 
