@@ -1,13 +1,12 @@
 // sim_check_workload KERNEL SCALE: prints a launch's best CPU and wall seconds, the bytes that it
 // touches, and how much the process grew for it. figures.py runs it under each set of checks.
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <ctime>
+#include <fstream>
 #include <string>
 
 #include <cujit/cujit.hpp>
@@ -15,10 +14,16 @@
 namespace {
 
 long peak_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss * 1024;
+  std::ifstream status{"/proc/self/status"};
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  status >> word;
+  return std::stol(word) * 1024;
 }
+
+/// Or else the compiler's peak would hide the growth.
+void forget_peak() { std::ofstream{"/proc/self/clear_refs"} << 5; }
 
 }  // namespace
 
@@ -32,6 +37,7 @@ int main(int argc, char** argv) {
   const int tiles = static_cast<int>(std::lround(13 * std::cbrt(scale)));
   const int n = name == "matmul" ? tiles * tiles * 256 : scale << 20;
 
+  forget_peak();
   const long before = peak_bytes();
   const auto x = stream.alloc<float>(static_cast<std::size_t>(n));
   const auto y = stream.alloc<float>(name == "reduce" ? x.size() / 256 : x.size());

@@ -1,4 +1,4 @@
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 cujit_add_program(check_corpus SOURCES corpus/host_cases.cpp LIBRARIES cujit::cujit)
 # Findings about host calls get their lines from the debug information.

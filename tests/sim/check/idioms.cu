@@ -42,6 +42,7 @@ KERNEL(volatile_flag_from_block_to_block) {
 KERNEL(threads_store_the_same_value) {
   __shared__ int found;
   found = scratch[1] + 7;
+  __syncthreads();
   scratch[0] = found;
 }
 

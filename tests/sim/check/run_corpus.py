@@ -109,7 +109,7 @@ def main() -> int:
         bugs = pool.map(run, cases, ["bug"] * len(cases))
         twins = pool.map(run, cases, ["fixed"] * len(cases))
         results = []
-        for case, bug, twin in zip(cases, bugs, twins):
+        for case, bug, twin in zip(cases, bugs, twins, strict=True):
             print(f"| `{case.check}` | `{case.name}` | {bug} | {twin} |", flush=True)
             results.append((bug, twin))
     return 0 if options.sanitizer or set(results) == {("found", "clean")} else 1

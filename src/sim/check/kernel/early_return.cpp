@@ -39,8 +39,10 @@ std::vector<std::uint32_t> rest_of_call(const Program& program, const Function& 
   for (const Instruction& next :
        std::span{&jump + jump.offset, std::to_address(function.code.end())}) {
     const auto line = line_beside(program, place, next.location);
+    // The compiler moves some of the caller's instructions in among these.
+    if (!line) continue;
     // In an unrolled loop the next call follows at once, and only its lines give it away.
-    if (!line || *line < place.line || (*line == place.line && next.handler == branch)) break;
+    if (*line < place.line || (*line == place.line && next.handler == branch)) break;
     locations.push_back(next.location);
   }
   return locations;

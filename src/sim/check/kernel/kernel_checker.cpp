@@ -9,6 +9,9 @@
 namespace cujit::sim::check {
 namespace {
 
+/// Room for the reads of a tile between two barriers.
+constexpr std::uint64_t shared_log_bytes = 512 << 10;
+
 /// The lanes whose access is aligned and within `label`, and whether they are a row.
 struct Shape {
   LaneMask lanes = 0;
@@ -77,8 +80,9 @@ class KernelChecker final : public Observer {
   void launch_end() override { findings_.flush(checks_.reporter); }
 
   void block_begin(std::uint64_t index) override {
-    auto shadow = spare_shadow_ ? std::move(spare_shadow_)
-                                : std::make_unique<RaceShadow>(0, all_shared_.size);
+    auto shadow = spare_shadow_
+                      ? std::move(spare_shadow_)
+                      : std::make_unique<RaceShadow>(0, all_shared_.size, shared_log_bytes);
     shadow->clear();
     const auto threads = static_cast<unsigned>(view_->launch().block.volume());
     Block& block = blocks_

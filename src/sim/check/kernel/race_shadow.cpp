@@ -8,7 +8,6 @@
 namespace cujit::sim::check {
 namespace {
 
-constexpr std::uint64_t least_log_bytes = 512 << 10;
 constexpr std::uint64_t most_log_bytes = 64 << 20;
 
 bool can_conflict(const Stamp& old, const Stamp& now) {
@@ -28,8 +27,10 @@ unsigned worth(const Stamp& old, const Stamp& kept, const Stamp& now, Horizon ho
 
 }  // namespace
 
-RaceShadow::RaceShadow(std::uint64_t base, std::uint64_t size)
-    : base_{base / line_bytes * line_bytes}, size_{base + size - base_} {
+RaceShadow::RaceShadow(std::uint64_t base, std::uint64_t size, std::uint64_t least_log_bytes)
+    : base_{base / line_bytes * line_bytes},
+      size_{base + size - base_},
+      log_bytes_{std::clamp(size_, least_log_bytes, most_log_bytes)} {
   clear();
 }
 
@@ -179,7 +180,7 @@ void RaceShadow::apply(const Touch& touch, const Offset& offset_of, RaceJudge* j
 
 inline bool RaceShadow::try_log(const Touch& touch, const std::uint64_t* addresses) {
   const std::size_t bytes = log_.size() * sizeof(Logged) + offsets_.size() * sizeof offsets_[0];
-  if (bytes > std::clamp(size_, least_log_bytes, most_log_bytes)) return false;
+  if (bytes > log_bytes_) return false;
   log_.push_back({touch, touch.is_row ? addresses[0] - base_ : offsets_.size()});
   if (touch.is_row) return true;
   std::array<std::uint32_t, warp_size> offsets;
@@ -200,8 +201,8 @@ void RaceShadow::replay_log() {
   }
   log_.clear();
   offsets_.clear();
-  // Shared memory's log comes back at the next barrier; a larger one is done with.
-  if (size_ <= least_log_bytes) return;
+  // Shared memory's log comes back at the next barrier; an allocation's is done with.
+  if (size_ < log_bytes_) return;
   log_.shrink_to_fit();
   offsets_.shrink_to_fit();
 }

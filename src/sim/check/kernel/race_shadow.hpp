@@ -35,7 +35,8 @@ class RaceJudge {
 /// that warps access as a whole has one cell; any other has one for each word, or byte if need be.
 class RaceShadow {
  public:
-  RaceShadow(std::uint64_t base, std::uint64_t size);
+  /// The log may take as many bytes as the memory does, or `least_log_bytes`.
+  RaceShadow(std::uint64_t base, std::uint64_t size, std::uint64_t least_log_bytes = 0);
 
   /// Forgets every access, in constant time.
   void clear();
@@ -73,6 +74,7 @@ class RaceShadow {
 
   std::uint64_t base_;
   std::uint64_t size_;
+  std::uint64_t log_bytes_;
   std::uint32_t generation_ = 1;
   bool is_logging_ = true;
   bool has_writes_ = false;

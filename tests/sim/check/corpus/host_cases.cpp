@@ -131,8 +131,8 @@ CASE(stream, event_recorded_too_early) {
 }
 
 CASE(stream, default_stream_does_not_wait) {
-  CUJIT_CALL(at, cuMemsetD32Async, h.x, 0, 1,
-             h.bug ? nullptr : h.a);  // finds default_stream_does_not_wait
+  CUstream stream = h.bug ? nullptr : h.a;
+  CUJIT_CALL(at, cuMemsetD32Async, h.x, 0, 1, stream);  // finds default_stream_does_not_wait
   h.launch(h.a, "count", h.x);
 }
 

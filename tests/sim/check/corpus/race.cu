@@ -127,5 +127,6 @@ CASE(two_threads_share_a_byte) {
 CASE(any_thread_wins) {
   __shared__ int found;
   found = bug ? in[I] : n;  // finds any_thread_wins
+  __syncthreads();
   out[I] = found;
 }
