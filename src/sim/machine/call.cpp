@@ -72,6 +72,8 @@ std::string calling_file() {
   const std::string caller = calling_file();
   // NVRTC only asks on behalf of its cache, and does without.
   if (caller.starts_with("libnvrtc")) fail(CUDA_ERROR_NOT_SUPPORTED);
+  // None of its kernels will run, even if the program ignores the error.
+  if (Machine::get().config.strict) ledger().fail_run();
   const bool is_new = told.insert(caller).second;
   if (is_new && caller.starts_with("libcudart.so.13")) {
     tell_user("NVIDIA's own runtime was loaded, which cannot run here. `cujit sim` replaces it.");

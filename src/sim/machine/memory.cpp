@@ -12,12 +12,29 @@
 namespace cujit::sim::machine {
 namespace {
 
+/// Any context's kernels may be using host memory, which the program is free to unmap afterwards.
+void drain_every_context() {
+  for (const auto& object : Object::all_published()) {
+    if (auto* context = dynamic_cast<Context*>(object.get())) context->drain();
+  }
+  // Primary contexts belong to their devices instead.
+  for (Device* device : Machine::get().visible_devices) {
+    if (!device->primary_is_active()) continue;
+    device->retain_primary().drain();
+    device->release_primary();
+  }
+}
+
 /// Waits for the context's work, then removes the allocation unless another thread has.
 void remove_when_idle(const Allocation& allocation) {
   const std::uint64_t base = allocation.base;
   const std::uint64_t id = allocation.id;
   notify(&MachineObserver::freeing, allocation);
-  if (allocation.context != nullptr) allocation.context->drain();
+  if (allocation.kind == MemoryKind::registered) {
+    drain_every_context();
+  } else if (allocation.context != nullptr) {
+    allocation.context->drain();
+  }
   AddressSpace& memory = Machine::get().memory;
   const Allocation& same = memory.get_exact(base);
   require(same.id == id);

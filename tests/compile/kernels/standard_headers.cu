@@ -69,7 +69,8 @@ static_assert(sizeof(std::pow(2.0f, 2.0)) == 8 && sizeof(std::abs(2.0)) == 8);
 __global__ void c_library(float* x, char* text) {
   using namespace std;
   assert(x != NULL);
-  x[0] = sqrt(x[1]) + pow(x[2], 2.0f) + fabs(1) + min(x[3], x[4]) + std::fmaxf(x[5], NAN) + abs(x[6]);
+  x[0] =
+      sqrt(x[1]) + pow(x[2], 2.0f) + fabs(1) + min(x[3], x[4]) + std::fmaxf(x[5], NAN) + abs(x[6]);
   x[1] = isnan(x[0]) || !isnormal(x[1]) ? HUGE_VALF : numeric_limits<float>::epsilon();
   std::memmove(text, text + 1, std::strlen(text));
   std::printf("%d\n", strcmp(text, "a") + memcmp(text, x, 4));

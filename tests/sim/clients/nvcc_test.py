@@ -119,6 +119,9 @@ class NvccProgram(ProgramTest):
         done = self.sim("--", self.built / "static", status=3)
         self.assertRegex(done.stderr, "static holds a statically linked.*-cudart shared")
 
+    def test_a_static_runtime_fails_a_strict_run_that_ignores_the_error(self) -> None:
+        self.sim("--strict", "--", "sh", "-c", '"$0"; true', self.built / "static", status=1)
+
     def test_cmake_wires_up_the_ptx_of_separately_compiled_targets(self) -> None:
         self.call(
             CMAKE,

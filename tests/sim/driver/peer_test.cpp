@@ -1,3 +1,6 @@
+#include <chrono>
+#include <thread>
+
 #include "fixture.hpp"
 
 namespace {
@@ -51,6 +54,21 @@ TEST_F(Peers, KernelsReachThemOnceEnabled) {
   EXPECT_THAT(read(remote), ElementsAre(6));
   EXPECT_OK(cuCtxDisablePeerAccess(peer));
   EXPECT_FAILS(PEER_ACCESS_NOT_ENABLED, cuCtxDisablePeerAccess(peer));
+}
+
+TEST_F(Peers, UnregisteringWaitsForTheirUseOfTheMemory) {
+  alignas(4096) static int host[1024];
+  CUdeviceptr mapped = 0;
+  ASSERT_OK(cuCtxPushCurrent(peer));
+  ASSERT_OK(cuMemHostRegister(host, sizeof host,
+                              CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP));
+  ASSERT_OK(cuCtxPopCurrent(nullptr));
+  ASSERT_OK(cuMemHostGetDevicePointer(&mapped, host, 0));
+  const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds{50}); };
+  EXPECT_OK(cuLaunchHostFunc(stream, dawdle, nullptr));
+  EXPECT_OK(cuMemsetD32Async(mapped, 3, 1, stream));
+  EXPECT_OK(cuMemHostUnregister(host));
+  EXPECT_EQ(host[0], 3);
 }
 
 TEST_F(Peers, KernelsFaultWithoutAccess) {
