@@ -145,7 +145,7 @@ bool Compilation::depends_on_paths(const BinaryData& data) const {
 }
 
 Binary Compilation::find_or_run() {
-  if (auto found = cached()) return std::move(*found);
+  if (auto found = cached()) return *found;
   const Cancellation never;
   return run({.cancellation = never});
 }

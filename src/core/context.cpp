@@ -1,8 +1,10 @@
 #include <cujit/context.hpp>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <map>
+#include <thread>
 
 #include <cujit/driver_error.hpp>
 #include <cujit/format.hpp>
@@ -31,19 +33,26 @@ Registry& registry() {
   return instance;
 }
 
-/// Leaves nothing of cujit's own for a leak checker to find. A context that is still working is
-/// left alone, since unloading a module would make the process wait for it.
+/// Leaves nothing of cujit's own for a leak checker to find. Queued work gets a moment to finish; a
+/// context that is still working then is left alone, since unloading a module would wait for it.
 void drop_caches_at_exit() {
   if (detail::is_forked()) return;
   detail::quietly([] {
-    detail::collect();
     std::unique_lock lock{registry().mutex};
     const auto primaries = registry().primaries;
     lock.unlock();
+
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{2};
     for (const auto& [ordinal, context] : primaries) {
-      const auto timelines = context->live_timelines();
-      const auto is_busy = [](const auto& timeline) { return !timeline->is_idle(); };
-      if (std::ranges::none_of(timelines, is_busy)) context->drop_caches();
+      const auto is_done = [&state = *context] {
+        detail::collect();
+        return std::ranges::all_of(state.live_timelines(), &detail::Timeline::is_idle);
+      };
+      while (!is_done()) {
+        if (std::chrono::steady_clock::now() > deadline) return;
+        std::this_thread::sleep_for(std::chrono::microseconds{200});
+      }
+      context->drop_caches();
     }
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include <cujit/context.hpp>
@@ -60,11 +61,10 @@ class Handle {
 
   ~Handle() {
     if (release_ != nullptr) {
-      quietly([this] {
-        if (context_ == nullptr) return release_(value_);
-        const CallScope scope{*context_, nowhere};
-        release_(value_);
-      });
+      // Most handles can be released even if their context could not be made current.
+      std::optional<CallScope> scope;
+      if (context_ != nullptr) quietly([&] { scope.emplace(*context_, nowhere); });
+      quietly([this] { release_(value_); });
     }
     if (context_ != nullptr) count_handle(*context_, -1);
   }

@@ -43,7 +43,7 @@ std::shared_ptr<PoolState> PoolState::default_of(ContextState& context, SourceLo
     lock.unlock();
     made = create(context, {}, at);
     lock.lock();
-    if (context.default_pool == nullptr) context.default_pool = made;
+    if (context.default_pool == nullptr) context.default_pool = std::move(made);
   }
   return context.default_pool;
 }

@@ -34,7 +34,7 @@ using HostCall = Kept<detail::Function<void()>>;
 
 void CUDA_CB run_host_call(void* call) {
   const detail::InCallback callback;
-  detail::quietly(static_cast<HostCall*>(call)->object);
+  detail::quietly([call] { static_cast<HostCall*>(call)->object(); });
 }
 
 std::shared_ptr<StreamState> create_stream(const Context& context, StreamOptions options,

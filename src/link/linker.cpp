@@ -103,9 +103,9 @@ Binary Linker::link(const LinkOptions& options, SourceLocation at) const {
 
   if (std::ranges::any_of(job.options, bypasses_cache)) config.cache = false;
   const detail::Cache cache{config};
-  if (auto found = cache.find(wanted)) return std::move(*found);
+  if (auto found = cache.find(wanted)) return *found;
   const detail::Cache::Claim claim{cache, keys[0], detail::Cancellation{}};
-  if (auto found = cache.find(wanted)) return std::move(*found);
+  if (auto found = cache.find(wanted)) return *found;
 
   for (const auto& input : inputs_) {
     for (detail::LinkImage& image : input->images(arch)) job.images.push_back(std::move(image));

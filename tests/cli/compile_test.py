@@ -192,7 +192,8 @@ class CompileTest(unittest.TestCase):
         while not shown.endswith(b"$"):
             shown += os.read(screen, 4096)
         self.assertIn(b"[0/2] compiling", shown)
-        self.assertTrue(shown.endswith(b"\r\x1b[K$"))
+        last, blanks = shown.split(b"\r")[-3:-1]
+        self.assertEqual((blanks, shown[-2:]), (b" " * len(last), b"\r$"))
 
 
 if __name__ == "__main__":

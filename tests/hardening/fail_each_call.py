@@ -16,7 +16,7 @@ CALL = re.compile(r"^cujit sim: (cu\w+?)(?:_v\d)?\(.*\) = (\w+)$", re.MULTILINE)
 # The simulator counts, and so fails, none of these.
 NEVER_FAILED = {"cuInit", "cuGetProcAddress", "cuGetErrorName", "cuGetErrorString"}
 # What such a call would have released cannot but leak.
-RELEASE = re.compile(r"Free|Destroy|Unload|Unregister|Release")
+RELEASE = re.compile(r"Free|Destroy|Unload|Unregister|Release|EndCapture")
 
 
 def run(cujit: str, options: list[str], program: list[str]) -> tuple[int, str]:
