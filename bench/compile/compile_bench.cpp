@@ -133,7 +133,7 @@ void bench_miss() {
       21, "saxpy, miss", [] { compile_unrelated(saxpy); }, "NVRTC alone",
       [] { compile_with_nvrtc_alone(saxpy, 1); });
   compare(
-      3, "CUB, miss", [] { compile_unrelated(cub); }, "NVRTC alone",
+      9, "CUB, miss", [] { compile_unrelated(cub); }, "NVRTC alone",
       [] { compile_with_nvrtc_alone(cub, 1); });
 }
 

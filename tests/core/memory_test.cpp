@@ -38,7 +38,7 @@ TEST_F(MemoryTest, CopiesGoFromEveryKindToEveryKind) {
   };
   for (const bool blocking : {true, false}) {
     each_kind(values, [&](const auto& from) {
-      each_kind(std::vector<int>(1000), [&](auto to) {
+      each_kind(std::vector<int>(1000), [&](auto&& to) {
         blocking ? copy(from, to) : stream.copy(from, to);
         std::vector<int> arrived(1000);
         copy(to, arrived);

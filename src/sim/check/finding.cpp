@@ -70,6 +70,7 @@ std::vector<std::string> Party::places() const {
 
 std::string Finding::key() const {
   std::vector<std::string> places;
+  places.reserve(parties.size());
   for (const Party& party : parties) places.push_back(party.kernel + '\n' + place_of(party));
   std::ranges::sort(places);
   return fmt::format("{}\n{}\n{}", name_of(check), summary, fmt::join(places, "\n"));

@@ -115,6 +115,7 @@ std::span<const ptx::Operand> Decoder::elements(std::size_t index, std::size_t c
 std::vector<Slot> Decoder::sources(std::size_t index, Type type, std::size_t count) {
   const std::span parts = elements(index, count);
   std::vector<Slot> slots;
+  slots.reserve(count);
   for (unsigned i = 0; i < count; ++i) {
     slots.push_back(parts.size() == count ? function_.source(parts[i], type)
                                           : function_.source(parts[0], type, i));
@@ -125,6 +126,7 @@ std::vector<Slot> Decoder::sources(std::size_t index, Type type, std::size_t cou
 std::vector<Slot> Decoder::destinations(std::size_t index, Type type, std::size_t count) {
   const std::span parts = elements(index, count);
   std::vector<Slot> slots;
+  slots.reserve(count);
   for (unsigned i = 0; i < count; ++i) {
     slots.push_back(parts.size() == count ? function_.destination(parts[i], type)
                                           : function_.destination(parts[0], type, i));
