@@ -13,6 +13,11 @@ KERNEL(spin_lock_around_plain_data) {
   }
 }
 
+KERNEL(compare_and_swap_starts_from_a_plain_read) {
+  for (int guess = *scratch, old; (old = atomicCAS(scratch, guess, guess + t)) != guess;)
+    guess = old;
+}
+
 KERNEL(last_block_sums_plain_data_and_resets_its_counter) {
   __shared__ bool is_last;
   scratch[1 + blockIdx.x * threads + t] = t;

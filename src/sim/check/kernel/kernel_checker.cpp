@@ -63,7 +63,7 @@ class KernelChecker final : public Observer {
   void launch_begin(const LaunchView& view) override {
     view_ = &view;
     judging_.emplace(
-        AccessJudge::Context{view, findings_, repeats_, checks_.has(Check::same_value)});
+        AccessJudge::Context{view, findings_, repeats_, guesses_, checks_.has(Check::same_value)});
     for (const Extent& variable : view.shared_variables()) {
       shared_labels_.push_back({variable.begin, variable.size, variable.name, "shared"});
     }
@@ -77,7 +77,10 @@ class KernelChecker final : public Observer {
     }
   }
 
-  void launch_end() override { findings_.flush(checks_.reporter); }
+  void launch_end() override {
+    guesses_.withdraw_from(findings_);
+    findings_.flush(checks_.reporter);
+  }
 
   void block_begin(std::uint64_t index) override {
     auto shadow = spare_shadow_
@@ -111,6 +114,7 @@ class KernelChecker final : public Observer {
     if (access.space == Space::local) return;
     Block& block = block_at(site.block);
     if (finds_divergence_) block.divergence.access(site);
+    if (finds_races_) guesses_.access(*view_, site, access);
     if (finds_races_ && access.ordering != Ordering::weak)
       block.order.synchronize_through(site, access);
     if (access.space == Space::shared) {
@@ -324,6 +328,7 @@ class KernelChecker final : public Observer {
   const LaunchView* view_ = nullptr;
   LaunchFindings findings_;
   Repeats repeats_;
+  FirstGuesses guesses_;
   std::optional<AccessJudge::Context> judging_;
   Flags flags_;
   std::vector<Label> shared_labels_;

@@ -34,6 +34,8 @@ class LaunchFindings {
     ++entry.count;
   }
 
+  void withdraw(const Key& key) { entries_.erase(key); }
+
   /// Hands them over, with those of one source line as one.
   void flush(Reporter& reporter);
 

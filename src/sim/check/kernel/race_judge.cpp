@@ -72,6 +72,11 @@ void AccessJudge::race(const Stamp& old, const Stamp& now) {
 
 void AccessJudge::report(Check check, const char* summary, const Stamp& old, const Stamp& now) {
   const auto [low, high] = std::minmax(old.location, now.location);
+  const auto& [read, other] = old.has(Stamp::writes) ? std::tie(now, old) : std::tie(old, now);
+  if (!read.has(Stamp::writes) && other.has(Stamp::is_strong)) {
+    if (launch_.guesses.has(read.location)) return;
+    launch_.guesses.doubt({summary, low, high}, read.location);
+  }
   launch_.findings.add({summary, low, high}, [&] {
     const LaunchView& view = launch_.view;
     const std::uint64_t address = access_.addresses[now.thread % warp_size];

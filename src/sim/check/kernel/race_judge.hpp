@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "sim/check/kernel/first_guesses.hpp"
 #include "sim/check/kernel/launch_findings.hpp"
 #include "sim/check/kernel/race_shadow.hpp"
 #include "sim/check/regions.hpp"
@@ -38,6 +39,7 @@ class AccessJudge final : public RaceJudge {
     const LaunchView& view;
     LaunchFindings& findings;
     Repeats& repeats;
+    FirstGuesses& guesses;
     bool reports_same_values;
   };
 

@@ -1,5 +1,7 @@
 // atom and red. Operands: the address's base, then for each element its old value, b and c.
 
+#include "sim/exec/instructions/atomic.hpp"
+
 #include <atomic>
 #include <cmath>
 #include <cstring>
@@ -240,6 +242,15 @@ void decode_atomic(Decoder& decoder) {
 }
 
 }  // namespace
+
+bool is_compare_and_swap(const Instruction& instruction) {
+  const Handler handler = instruction.handler;
+  if (handler == exchange_128) return AccessMode::of(instruction).extra != 0;
+  // Every other operation has b in the place of c.
+  return (handler == modify<uint16_t> || handler == modify<uint32_t> ||
+          handler == modify<uint64_t>) &&
+         instruction.operands[2] != instruction.operands[3];
+}
 
 void register_atomics(OpcodeTable& table) {
   table.add("atom", decode_atomic);

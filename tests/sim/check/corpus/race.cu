@@ -124,6 +124,12 @@ CASE(two_threads_share_a_byte) {
   nibbles[bug ? I / 2 : I] |= in[I] % 16 << I % 2 * 4;  // finds two_threads_share_a_byte
 }
 
+CASE(slot_read_before_its_claim) {
+  const int next = *(bug ? out : in);  // finds slot_read_before_its_claim
+  const int claimed = atomicAdd(out, 1);
+  fresh[I] = bug ? next : claimed;
+}
+
 CASE(any_thread_wins) {
   __shared__ int found;
   found = bug ? in[I] : n;  // finds any_thread_wins
