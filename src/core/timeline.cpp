@@ -136,7 +136,10 @@ bool Timeline::is_being_captured(SourceLocation at) {
 
 bool Timeline::is_idle() {
   CUresult result = CUDA_SUCCESS;
-  if_open(nowhere, [&] { result = driver(nowhere).cuStreamQuery_(stream_); });
+  quietly([&] {
+    if_open(nowhere, [&] { result = driver(nowhere).cuStreamQuery_(stream_); });
+    if (result != CUDA_ERROR_NOT_READY) check(result, "cuStreamQuery", nowhere);
+  });
   return result != CUDA_ERROR_NOT_READY && !holding_;
 }
 

@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 CALL = re.compile(r"^cujit sim: (cu\w+?)(?:_v\d)?\(.*\) = (\w+)$", re.MULTILINE)
 # The simulator counts, and so fails, none of these.
 NEVER_FAILED = {"cuInit", "cuGetProcAddress", "cuGetErrorName", "cuGetErrorString"}
+# Also called just to learn whether a host callback is running; any other failure means "no".
+PROBE = "cuCtxGetCurrent"
 # What such a call would have released cannot but leak.
 RELEASE = re.compile(r"Free|Destroy|Unload|Unregister|Release|EndCapture")
 
@@ -34,7 +36,7 @@ def fault_with(cujit: str, program: list[str], name: str, number: int) -> str | 
     said = CALL.sub("", output).strip()
     if status not in (0, 1):
         return f"{name}:{number} ended with status {status}:\n{said}"
-    if f"{name} failed with CUDA_ERROR_UNKNOWN" not in said:
+    if f"{name} failed with CUDA_ERROR_UNKNOWN" not in said and (name, status) != (PROBE, 0):
         return f"{name}:{number} went unreported:\n{said}"
     if "leak:" in said and not RELEASE.search(name):
         return f"{name}:{number} leaked:\n{said}"
