@@ -61,7 +61,8 @@ std::optional<std::vector<std::uint32_t>> way_out_of_function(const Program& pro
         !function.is_kernel && std::ranges::count(code, access, &Instruction::location) == 0;
     // Blocks are laid out in topological order, so whatever skips an instruction jumps over it.
     for (auto jump = sync; jump != code.begin();) {
-      if ((--jump)->handler != branch || jump->offset <= sync - jump) continue;
+      --jump;
+      if (jump->handler != branch || jump->offset <= sync - jump) continue;
       if (is_left || !line_beside(program, node_at(program, jump->location), access))
         return rest_of_call(program, function, *jump);
     }
