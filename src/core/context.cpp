@@ -42,7 +42,7 @@ void drop_caches_at_exit() {
     const auto primaries = registry().primaries;
     lock.unlock();
 
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{2};
+    static const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{2};
     for (const auto& [ordinal, context] : primaries) {
       const auto is_done = [&state = *context] {
         detail::collect();
@@ -55,6 +55,8 @@ void drop_caches_at_exit() {
       context->drop_caches();
     }
   });
+  // Static owners that go later may be all that still holds a pool or a module.
+  detail::tidy_after_releases(drop_caches_at_exit);
 }
 
 std::shared_ptr<ContextState> primary(const Device& device, SourceLocation at) {

@@ -24,6 +24,7 @@ struct Queue {
   std::vector<std::shared_ptr<Timeline>> watched;
   std::vector<Orphan> orphans;
   std::atomic<bool> has_work{false};
+  std::atomic<void (*)()> tidy{nullptr};
 };
 
 Queue& queue() {
@@ -83,8 +84,12 @@ void collect() noexcept {
   collecting = false;
 }
 
+void tidy_after_releases(void (*tidy)()) noexcept { queue().tidy = tidy; }
+
 void retire(Resource* resource) noexcept {
   if (is_forked()) return;  // It is the parent's, and so are any locks on it.
+  thread_local bool is_releasing = false;
+  const bool is_nested = std::exchange(is_releasing, true);
   quietly([&] {
     if (!InCallback::now()) return release_after_users(resource);
     ContextState* context = resource->unowned_context();
@@ -94,6 +99,8 @@ void retire(Resource* resource) noexcept {
     queue().has_work = true;
   });
   collect();
+  if (auto* tidy = queue().tidy.load(); tidy != nullptr && !is_nested && !InCallback::now()) tidy();
+  is_releasing = is_nested;
 }
 
 }  // namespace cujit::detail

@@ -11,6 +11,9 @@ class Timeline;
 /// Has `collect` poll the timeline until it holds nothing.
 void watch(std::shared_ptr<Timeline> timeline);
 
+/// From now on, has `tidy` called after each release that is not itself the work of another.
+void tidy_after_releases(void (*tidy)()) noexcept;
+
 /// Destroys what is no longer needed. Does nothing in a host callback, and never waits for a
 /// stream.
 void collect() noexcept;

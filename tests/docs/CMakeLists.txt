@@ -20,7 +20,9 @@ add_library(doc_snippets OBJECT ${sources})
 target_link_libraries(doc_snippets PRIVATE cujit::cujit)
 target_include_directories(doc_snippets PRIVATE ..)
 target_include_directories(doc_snippets SYSTEM PRIVATE "${CUJIT_DLPACK_INCLUDE_DIR}")
-target_compile_options(doc_snippets PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+# Inside a namespace, a snippet's `main` is an ordinary function that returns nothing.
+target_compile_options(doc_snippets PRIVATE
+  "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0;-Wno-return-type>")
 
 cujit_embed_sources(doc_snippets SOURCES saxpy.cu)
 cujit_precompile(doc_snippets SOURCES saxpy.cu ARCHS 75 KERNELS "saxpy<float>")

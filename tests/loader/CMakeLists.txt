@@ -13,4 +13,4 @@ cujit_add_test_program(loader_tests SOURCES driver_test.cpp process_test.cpp
 add_test_driver(null_driver null_driver.cpp)
 add_test_driver(old_driver old_driver.cpp AS_STUB=false)
 add_test_driver(stub_driver old_driver.cpp AS_STUB=true)
-cujit_add_gpu_test(NAME loader COMMAND loader_tests)
+cujit_add_gpu_test(NAME loader COMMAND loader_tests CHECK all)
