@@ -31,10 +31,6 @@ function(cujit_configure_target target)
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
     POSITION_INDEPENDENT_CODE ON)
-  # In fmt 9, <fmt/core.h> is the light header that has fmt::format. Since 12 it must be asked to.
-  if(fmt_VERSION VERSION_GREATER_EQUAL 12)
-    target_compile_definitions(${target} PRIVATE FMT_DEPRECATED_HEAVY_CORE)
-  endif()
   if(MSVC)
     target_compile_options(${target} PRIVATE
       /W4 /utf-8 /Zc:preprocessor /bigobj $<$<BOOL:${CUJIT_WERROR}>:/WX>)

@@ -2,7 +2,7 @@
 //
 //   compile_bench [hit] [miss] [headers] [variants] [entries] [parallel]      (default: all)
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

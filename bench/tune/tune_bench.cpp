@@ -9,7 +9,7 @@
 #include <random>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cujit/cujit.hpp>
 #include <cujit/tune.hpp>

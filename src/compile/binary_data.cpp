@@ -1,6 +1,6 @@
 #include "compile/binary_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compile/digest.hpp"
 

@@ -1,6 +1,6 @@
 #include <cujit/program.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compile/compilation.hpp"
 #include "compile/text.hpp"

@@ -4,7 +4,7 @@
 #include <bit>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cujit/error.hpp>
 

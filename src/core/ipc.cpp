@@ -1,6 +1,6 @@
 #include <cujit/ipc.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cujit/error.hpp>
 

@@ -1,6 +1,6 @@
 #include "link/link_input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cujit/error.hpp>
 

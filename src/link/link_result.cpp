@@ -1,6 +1,6 @@
 #include "link/link_result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <mutex>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "loader/driver.hpp"
 #include "loader/missing_entry.hpp"

@@ -1,6 +1,6 @@
 #include "loader/nvjitlink.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "loader/nvrtc.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <list>
 #include <mutex>

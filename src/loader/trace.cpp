@@ -7,7 +7,7 @@
 #include <mutex>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cujit/driver.hpp>
 

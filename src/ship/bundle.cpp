@@ -1,6 +1,6 @@
 #include <cujit/detail/bundle.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tune/build_queue.hpp"
 #include "tune/workbench.hpp"

@@ -1,6 +1,6 @@
 #include "compile/standard_headers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

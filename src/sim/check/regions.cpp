@@ -1,6 +1,6 @@
 #include "sim/check/regions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cujit::sim::check {
 

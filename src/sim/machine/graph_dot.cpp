@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/exec/fault.hpp"
 #include "sim/machine/graph.hpp"

@@ -1,6 +1,6 @@
 #include "sim/machine/ptx_catalog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "sim/ptx/expression.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cctype>

@@ -2,7 +2,7 @@
 
 #include <cxxabi.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

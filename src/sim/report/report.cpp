@@ -1,6 +1,6 @@
 #include "sim/report/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <map>

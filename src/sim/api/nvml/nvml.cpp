@@ -1,7 +1,7 @@
 // NVML only reads the settings and the ledger. So it needs no lock, works in a forked child, and,
 // like NVIDIA's, ignores CUDA_VISIBLE_DEVICES.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "sim/check/host/leaks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/check/kernel/bounds_checker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/exec/run/stack.hpp"
 

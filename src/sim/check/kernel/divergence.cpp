@@ -1,6 +1,6 @@
 #include "sim/check/kernel/divergence.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

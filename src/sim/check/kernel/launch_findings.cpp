@@ -1,6 +1,6 @@
 #include "sim/check/kernel/launch_findings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "sim/exec/decode/function_builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

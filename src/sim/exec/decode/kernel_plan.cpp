@@ -1,6 +1,6 @@
 #include "sim/exec/decode/kernel_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/exec/decode/linker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 // The part of FunctionBuilder that turns operands into slots.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/exec/decode/function_builder.hpp"
 #include "sim/exec/instructions/move.hpp"

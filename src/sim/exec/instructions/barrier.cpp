@@ -2,7 +2,7 @@
 
 #include "sim/exec/instructions/barrier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 // call, ret, and the instructions that move the stack pointer.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

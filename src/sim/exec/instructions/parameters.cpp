@@ -1,6 +1,6 @@
 #include "sim/exec/instructions/parameters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "sim/exec/instructions/system_calls.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

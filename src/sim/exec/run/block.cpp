@@ -1,6 +1,6 @@
 #include "sim/exec/run/block.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

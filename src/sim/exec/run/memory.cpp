@@ -1,6 +1,6 @@
 #include "sim/exec/run/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/exec/run/block.hpp"
 #include "sim/exec/run/bounds.hpp"
