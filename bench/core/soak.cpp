@@ -2,7 +2,12 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
 #include <fstream>
+#include <system_error>
 
 #include "compare.hpp"
 
@@ -30,12 +35,19 @@ void soak(const char* title, const cujit::Stream& stream, int rounds, Round roun
     fmt::print("  after {:>7}: {:7.1f} MiB resident, {:7.1f} MiB on the device\n", done,
                resident_mebibytes(),
                static_cast<double>(device.total_memory() - device.free_memory()) / (1 << 20));
+    std::fflush(stdout);
   }
 }
 
 }  // namespace
 
 int main() {
+  // An empty cache makes every round a real compile.
+  std::string cache = std::filesystem::temp_directory_path() / "cujit-soak-XXXXXX";
+  if (mkdtemp(cache.data()) == nullptr)
+    throw std::system_error{errno, std::generic_category(), cache};
+  cujit::configure({.cache_dir = cache});
+
   const cujit::Device device{0};
   const cujit::Program program{saxpy_source};
   const Saxpy saxpy{program.kernel(device, "saxpy"), false};
@@ -49,11 +61,10 @@ int main() {
     stream.launch(saxpy.kernel, {}, 2.0f, saxpy.x, stream.upload(saxpy.y), 1);
   });
 
-  // A real compile takes 30 ms, so only one round in fifty is a cache miss.
-  const std::string run = std::to_string(getpid());
   soak("rounds of compile, load, launch and unload", stream, 10'000, [&](int round) {
     const cujit::Binary binary =
-        program.compile({.arch = device.arch(), .defines = {{"RUN", run}, {"ROUND", round / 50}}});
+        program.compile({.arch = device.arch(), .defines = {{"ROUND", round}}});
     stream.launch(cujit::Module{device, binary}.kernel("saxpy"), {}, 2.0f, saxpy.x, saxpy.y, 1);
   });
+  std::filesystem::remove_all(cache);
 }
