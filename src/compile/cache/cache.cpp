@@ -18,6 +18,8 @@ namespace {
 using namespace std::chrono_literals;
 using Data = std::shared_ptr<const BinaryData>;
 
+/// A program that compiles ever new kernels stops growing early; the disk serves older ones.
+constexpr std::size_t most_memory_entries = 1024;
 constexpr std::size_t most_memory_bytes = std::size_t{128} << 20U;
 /// A holder that is stopped, or cut off from a shared folder, must not hold others up for ever.
 constexpr auto longest_wait = 120s;
@@ -44,6 +46,7 @@ class MemoryCache {
     if (index_.contains(key)) return;
     index_[key] = recent_.emplace(recent_.begin(), key, data);
     bytes_ += size_of(*data);
+    if (recent_.size() > most_memory_entries) drop_oldest();
     while (bytes_ > most_memory_bytes && recent_.size() > 1) drop_oldest();
   }
 
