@@ -38,10 +38,13 @@ function(cujit_configure_target target)
   else()
     target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wconversion $<$<BOOL:${CUJIT_WERROR}>:-Werror>)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # g++ 12 reports overlapping copies inside std::string's operator+ that cannot happen.
-    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-      target_compile_options(${target} PRIVATE -Wno-restrict)
-    endif()
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # Later ones take any returned reference for dangling if an argument was a temporary.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
   endif()
 endfunction()
 

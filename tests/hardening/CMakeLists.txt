@@ -3,15 +3,18 @@ if(NOT CUJIT_BUILD_SIM OR NOT CUJIT_BUILD_EXAMPLES)
 endif()
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 option(CUJIT_FAIL_EVERY_CALL "Fail every driver call of every example, not a sample (slow)" OFF)
+set(how_many "")
+if(CUJIT_FAIL_EVERY_CALL)
+  set(how_many --all)
+endif()
 
 function(fail_calls_of example)
   add_test(NAME hardening.${example}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/fail_each_call.py"
-      $<TARGET_FILE:cujit::cli> $<$<BOOL:${CUJIT_FAIL_EVERY_CALL}>:--all>
-      $<TARGET_FILE:${example}> ${ARGN}
-    COMMAND_EXPAND_LISTS)
+      $<TARGET_FILE:cujit::cli> ${how_many} $<TARGET_FILE:${example}> ${ARGN})
 endfunction()
 
+# The MPI example is not here because it makes no driver call.
 fail_calls_of(saxpy)
 fail_calls_of(expression "x + y")
 fail_calls_of(link_callback)

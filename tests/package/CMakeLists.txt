@@ -8,7 +8,7 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 set(settings "")
 foreach(name IN ITEMS CMAKE_CXX_COMPILER CMAKE_C_COMPILER CMAKE_CXX_COMPILER_LAUNCHER
     CMAKE_CXX_FLAGS CMAKE_EXE_LINKER_FLAGS CMAKE_MAKE_PROGRAM BUILD_SHARED_LIBS
-    CUJIT_GPU_TEST_MODE fmt_DIR)
+    CMAKE_PREFIX_PATH CUJIT_GPU_TEST_MODE fmt_DIR)
   if(${name})
     string(REPLACE ";" "$<SEMICOLON>" value "${${name}}")
     list(APPEND settings "-D${name}=${value}")

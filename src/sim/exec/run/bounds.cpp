@@ -103,6 +103,7 @@ LaneAccess describe_access(const Warp& warp, unsigned lane, AccessMode mode,
 }
 
 CUJIT_ALSO_WIDE void check_variables(Warp& warp, AccessMode mode, const Addresses& addresses) {
+  if (warp.mask == 0) return;
   const bool is_generic = mode.space == Space::generic;
   if (is_generic ? are_all_global(addresses) : window_of(mode.space) == 0) return;
   const std::uint64_t first = addresses[first_lane(warp.mask)];
