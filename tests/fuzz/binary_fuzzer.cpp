@@ -1,10 +1,9 @@
-// A saved binary, which is also what a cache entry holds after its key, loads whole or not at all.
+// A saved binary loads whole or not at all.
 
+#include <cujit/binary.hpp>
 #include <cujit/error.hpp>
 
-#include "compile/binary_data.hpp"
-#include "compile/digest.hpp"
-#include "compile/wire.hpp"
+#include "fuzz/checksum.hpp"
 #include "fuzz/fuzzer.hpp"
 
 namespace {
@@ -20,14 +19,6 @@ void load(std::string_view bytes) try {
 }  // namespace
 
 void fuzz(std::string_view input) {
-  using namespace cujit::detail;
   load(input);
-
-  // No mutation survives the checksum, so also try the same body under a right one.
-  constexpr std::size_t mark_and_version = 16;
-  constexpr std::size_t header = mark_and_version + sizeof(Digest);
-  if (input.size() < header) return;
-  const std::string body{input.substr(header)};
-  load(std::string{input.substr(0, mark_and_version)} + Writer{}(digest_of_bytes(body)).bytes +
-       body);
+  load(with_right_checksum(input));
 }

@@ -7,15 +7,23 @@
 #include "compile/scan/include_graph.hpp"
 #include "fuzz/fuzzer.hpp"
 
-void fuzz(std::string_view input) try {
-  using namespace cujit::detail;
-  // A scan reads the files that it is told to, so no path may lead out of the empty folder below.
-  if (input.find('/') != std::string_view::npos &&
-      input.find("include") != std::string_view::npos) {
-    SourceText::read(std::string{input});
-    return;
-  }
+namespace {
 
+using namespace cujit::detail;
+
+/// A scan reads the files that it is told to, so no path may lead out of the empty folder.
+bool may_name_a_path(const SourceText& source) {
+  std::string words;
+  for (const Reference& reference : source.references) words += reference.header.spelling;
+  for (const std::string& text : source.computed_includes) words += text;
+  for (const std::string& text : source.conditions) words += text;
+  for (const Macro& macro : source.macros) words += macro.body;
+  return words.find('/') != std::string::npos;
+}
+
+}  // namespace
+
+void fuzz(std::string_view input) try {
   const auto next_part = [&] {
     const std::string_view part = input.substr(0, input.find('\f'));
     input.remove_prefix(std::min(input.size(), part.size() + 1));
@@ -24,6 +32,10 @@ void fuzz(std::string_view input) try {
   cujit::Program program{next_part(), "/no such folder/main.cu"};
   for (const char* name : {"a.h", "b.h", "cmath"}) {
     if (!input.empty()) program.add_header(name, next_part());
+  }
+  if (may_name_a_path(*program.data()->source)) return;
+  for (const auto& [name, header] : program.data()->headers) {
+    if (may_name_a_path(*header)) return;
   }
 
   const Flags flags{{}, {}, {}};
