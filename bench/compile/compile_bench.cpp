@@ -19,11 +19,13 @@
 #include "compile/cache/disk_cache.hpp"
 #include "compile/executor.hpp"
 #include "platform/process.hpp"
+#include "support.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
 using namespace cujit;
+using bench::median;
 
 constexpr Arch arch{9, 0};
 
@@ -72,11 +74,6 @@ double milliseconds(const std::function<void()>& work) {
   work();
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
       .count();
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 void report(std::string_view what, double time, std::string_view baseline, double baseline_time) {
@@ -149,7 +146,7 @@ void bench_variants() {
   std::vector<double> times;
   for (int i = 1; i <= 7; ++i) times.push_back(milliseconds([&] { program.compile(variant(i)); }));
   report("CUB, second variant", times[1], "first", times[0]);
-  report("CUB, third to seventh variant", median({times.begin() + 2, times.end()}), "first",
+  report("CUB, third to seventh variant", median<double>({times.begin() + 2, times.end()}), "first",
          times[0]);
 }
 
@@ -194,14 +191,12 @@ int main(int argc, char** argv) try {
     fmt::print("{}\n", milliseconds([] { Program{cub}.compile(variant(0)); }));
     return 0;
   }
-  const fs::path scratch = fs::temp_directory_path() / fmt::format("cujit-bench-{}", getpid());
-  setenv("CUJIT_CACHE_DIR", scratch.c_str(), 1);
-  setenv("CUJIT_CACHE", "on", 1);
+  const bench::ScratchCache cache;
 
   const std::pair<std::string, std::function<void()>> benches[] = {
       {"hit", bench_hit},           {"miss", bench_miss},
       {"headers", bench_headers},   {"variants", bench_variants},
-      {"parallel", bench_parallel}, {"entries", [&] { bench_entries(scratch); }}};
+      {"parallel", bench_parallel}, {"entries", [&] { bench_entries(cache.folder()); }}};
   for (const std::string& name : wanted) {
     if (std::none_of(std::begin(benches), std::end(benches),
                      [&](const auto& bench) { return bench.first == name; })) {
@@ -211,7 +206,6 @@ int main(int argc, char** argv) try {
   for (const auto& [name, run] : benches) {
     if (wanted.empty() || std::find(wanted.begin(), wanted.end(), name) != wanted.end()) run();
   }
-  fs::remove_all(scratch);
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;

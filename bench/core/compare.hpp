@@ -8,6 +8,8 @@
 
 #include <cujit/format.hpp>
 
+#include "support.hpp"
+
 /// Interleaved timing: machines drift by more than the differences that are measured here.
 namespace bench {
 
@@ -25,11 +27,6 @@ double time_each(int repeats, Work work) {
   const auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < repeats; ++i) work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats;
-}
-
-inline double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 struct Contender {

@@ -1,27 +1,12 @@
 // Whether memory stays flat over a million launches and 10,000 rounds of compile, load and unload.
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdio>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <system_error>
 
 #include "compare.hpp"
 
 namespace {
 
 using namespace bench;
-
-double resident_mebibytes() {
-  std::ifstream statistics{"/proc/self/statm"};
-  double size = 0;
-  double resident = 0;
-  statistics >> size >> resident;
-  return resident * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
-}
 
 /// Prints the memory in use after each fifth of the rounds. The first fifth fills the caches.
 template <class Round>
@@ -42,12 +27,7 @@ void soak(const char* title, const cujit::Stream& stream, int rounds, Round roun
 }  // namespace
 
 int main() {
-  // An empty cache makes every round a real compile.
-  std::string cache = std::filesystem::temp_directory_path() / "cujit-soak-XXXXXX";
-  if (mkdtemp(cache.data()) == nullptr)
-    throw std::system_error{errno, std::generic_category(), cache};
-  cujit::configure({.cache_dir = cache});
-
+  const ScratchCache cache;  // Every round below is a real compile.
   const cujit::Device device{0};
   const cujit::Program program{saxpy_source};
   const Saxpy saxpy{program.kernel(device, "saxpy"), false};
@@ -66,5 +46,4 @@ int main() {
         program.compile({.arch = device.arch(), .defines = {{"ROUND", round}}});
     stream.launch(cujit::Module{device, binary}.kernel("saxpy"), {}, 2.0f, saxpy.x, saxpy.y, 1);
   });
-  std::filesystem::remove_all(cache);
 }

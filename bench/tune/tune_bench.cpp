@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 #include <random>
 #include <string>
 
@@ -15,6 +14,7 @@
 #include <cujit/tune.hpp>
 
 #include "matmul/matmul_problem.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -22,11 +22,6 @@ using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>{Clock::now() - start}.count();
-}
-
-float median(std::vector<float> times) {
-  std::ranges::sort(times);
-  return times[times.size() / 2];
 }
 
 struct Candidate {
@@ -92,9 +87,7 @@ cujit::Program unseen_program() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const auto cache = std::filesystem::temp_directory_path() /
-                     fmt::format("cujit-tune-bench-{}", std::random_device{}());
-  cujit::configure({.cache_dir = cache.string(), .cache = true});
+  const bench::ScratchCache cache;
   const bool is_simulated = cujit::Device{0}.is_simulated();
   const Problem problem{argc > 1 ? std::stoul(argv[1]) : is_simulated ? 32 : 1024};
 
@@ -110,13 +103,12 @@ int main(int argc, char** argv) try {
   start = Clock::now();
   std::vector<Candidate> candidates = problem.try_in_turn(unseen_program(), tuned.trials);
   const double in_turn = seconds_since(start);
-  std::filesystem::remove_all(cache);
 
   for (Candidate& candidate : candidates) candidate.times.clear();
   for (int round = 0; round < (is_simulated ? 1 : 10); ++round) {
     for (Candidate& candidate : candidates) problem.time(candidate, is_simulated ? 1 : 10);
   }
-  const auto ms = [](const Candidate& candidate) { return median(candidate.times); };
+  const auto ms = [](const Candidate& candidate) { return bench::median(candidate.times); };
   const Candidate& pick = candidates.front();
   const auto [best, worst] = std::ranges::minmax_element(candidates, {}, ms);
 

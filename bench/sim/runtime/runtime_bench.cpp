@@ -3,20 +3,13 @@
 
 #include <benchmark/benchmark.h>
 #include <cuda_runtime_api.h>
-#include <unistd.h>
 
 #include <cstdlib>
-#include <fstream>
 #include <vector>
 
-namespace {
+#include "support.hpp"
 
-double resident_mebibytes() {
-  double size = 0;
-  double pages = 0;
-  std::ifstream{"/proc/self/statm"} >> size >> pages;
-  return pages * getpagesize() / (1 << 20);
-}
+namespace {
 
 void report_failure(benchmark::State& state) {
   if (const cudaError_t error = cudaGetLastError()) state.SkipWithError(cudaGetErrorString(error));
@@ -27,7 +20,7 @@ void hold_70_gib_untouched(benchmark::State& state) {
   std::vector<void*> blocks(static_cast<size_t>(state.range(0)));
   for ([[maybe_unused]] auto step : state) {
     for (void*& block : blocks) cudaMalloc(&block, (size_t{70} << 30) / blocks.size());
-    state.counters["resident_MiB"] = resident_mebibytes();
+    state.counters["resident_MiB"] = bench::resident_mebibytes();
     for (void* block : blocks) cudaFree(block);
   }
   report_failure(state);
