@@ -1,10 +1,14 @@
-"""Runs clang-tidy once on each source file of a build, on every core.
+"""Runs clang-tidy once on each C and C++ source, on every core.
 
 Usage: tidy.py BUILD_FOLDER CLANG_TIDY [PATH_PREFIX...]
+
+Commands come from BUILD_FOLDER, and for the Windows sources from BUILD_FOLDER/windows.
+Kernels (*.cu) are left out: they are in the dialect of NVRTC or nvcc, which Clang rejects.
 """
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -14,29 +18,54 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # The compiler has checked warnings; clang's differ from g++'s under the same flags.
 EXTRA_FLAGS = ["--extra-arg=-w"]
+UNKNOWN_TO_CLANG = {"-fno-keep-inline-dllexport", "-Wa,-mbig-obj"}
+# It needs cuBLAS, which the scripts do not install.
+MAY_BE_UNBUILT = {ROOT / "tests/interop/runtime_test.cpp"}
+
+Commands = dict[Path, dict[str, str]]
 
 
-def first_command_of_each_source(build: Path) -> dict[Path, dict[str, str]]:
-    """Leaves out generated files, and repeats of a file that is built in several ways."""
-    commands: dict[Path, dict[str, str]] = {}
-    for command in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(command["file"]).resolve()
-        if (
-            source.suffix in (".c", ".cpp")
-            and ROOT in source.parents
-            and build not in source.parents
-        ):
-            commands.setdefault(source, command)
+def output_of(*command: str) -> str:
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+
+
+def sources_under(prefixes: tuple[str, ...]) -> list[Path]:
+    listed = output_of("git", "ls-files", "-zco", "--exclude-standard", "*.c", "*.cpp")
+    names = listed.split("\0")[:-1]
+    return [ROOT / n for n in names if n.startswith(prefixes or "") and (ROOT / n).exists()]
+
+
+def commands_of(build: Path) -> Commands:
+    """The first of each, for a file that is built in several ways."""
+    commands = json.loads((build / "compile_commands.json").read_text())
+    return {Path(command["file"]).resolve(): command for command in reversed(commands)}
+
+
+def windows_commands_of(build: Path) -> Commands:
+    """Clang does not find the standard library of Debian's MinGW by itself."""
+    if not build.exists():
+        return {}
+    commands = commands_of(build)
+    compiler = shlex.split(next(iter(commands.values()))["command"])[0]
+    library = Path(output_of(compiler, "-print-file-name=include/c++").strip())
+    target = output_of(compiler, "-dumpmachine").strip()
+    flags = [f"--target={target}", f"-isystem{library}", f"-isystem{library / target}"]
+    for command in commands.values():
+        words = [w for w in shlex.split(command["command"]) if w not in UNKNOWN_TO_CLANG]
+        command["command"] = shlex.join(words + flags)
     return commands
 
 
 def main(build: str, clang_tidy: str, *prefixes: str) -> int:
-    commands = first_command_of_each_source(Path(build).resolve())
-    sources = [s for s in commands if str(s.relative_to(ROOT)).startswith(prefixes or "")]
+    commands = windows_commands_of(Path(build, "windows")) | commands_of(Path(build))
+    sources = sources_under(prefixes)
     with tempfile.TemporaryDirectory() as database:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def is_clean(source: Path) -> bool:
+            if source not in commands:
+                print(f"{source} is in no target, so it cannot be checked", flush=True)
+                return source in MAY_BE_UNBUILT
             command = [clang_tidy, "--quiet", "-p", database, *EXTRA_FLAGS, str(source)]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode != 0:

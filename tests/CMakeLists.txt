@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 
 if(WIN32)
   # Most of the time goes to GoogleTest's headers.
-  set(CMAKE_UNITY_BUILD ON)
+  option(CMAKE_UNITY_BUILD "Compile the tests' sources together" ON)
   add_compile_options($<$<BOOL:${MINGW}>:-Wa,-mbig-obj>)
   # The others need a GPU or the simulator, and POSIX.
   add_subdirectory(compile)

@@ -14,7 +14,7 @@ function(fail_calls_of example)
       $<TARGET_FILE:cujit::cli> ${how_many} $<TARGET_FILE:${example}> ${ARGN})
 endfunction()
 
-# The MPI example is not here because it makes no driver call.
+# The examples that only compile make no driver call.
 fail_calls_of(saxpy)
 fail_calls_of(expression "x + y")
 fail_calls_of(link_callback)

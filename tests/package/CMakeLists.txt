@@ -4,6 +4,15 @@ endif()
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
+# Never built: this gives clang-tidy a command for each source of the two outside projects, and the
+# headers that they include.
+add_library(package_sources OBJECT EXCLUDE_FROM_ALL
+  consumer/embed.cpp consumer/precompile.cpp consumer/saxpy.cpp outside/workers.cpp)
+cujit_configure_target(package_sources)
+target_link_libraries(package_sources PRIVATE cujit::cujit)
+cujit_embed_sources(package_sources SOURCES answer.cu "9 o'dd $(x) ü.cu")
+cujit_precompile(package_sources NAMESPACE app::gpu SOURCES answer.cu ARCHS 75)
+
 # The outside project is built as this one is, so that it can link its library.
 set(settings "")
 foreach(name IN ITEMS CMAKE_CXX_COMPILER CMAKE_C_COMPILER CMAKE_CXX_COMPILER_LAUNCHER
