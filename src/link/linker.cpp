@@ -89,7 +89,7 @@ Binary Linker::link(const LinkOptions& options, SourceLocation at) const {
   const Arch arch = options.arch ? *options.arch : newest_arch(inputs_, at);
   Config config = configuration();
   detail::LinkJob job{.options = options_for(inputs_, arch, options.flags, at)};
-  const detail::NvJitLinkInstall library = detail::locate_nvjitlink(config, at);
+  const detail::FoundLibrary library = detail::locate_nvjitlink(config, at);
   job.library = library.path;
 
   detail::Writer request;

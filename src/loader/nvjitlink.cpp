@@ -1,7 +1,5 @@
 #include "loader/nvjitlink.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include <cujit/error.hpp>
@@ -9,14 +7,11 @@
 #include "loader/nvrtc.hpp"
 #include "loader/nvrtc_search.hpp"
 #include "platform/file.hpp"
-#include "platform/library_file.hpp"
-#include "platform/shared_library.hpp"
 #include "platform/toolkit_names.hpp"
 
 namespace cujit::detail {
 namespace {
 
-using platform::join_path;
 using platform::parent_path;
 using Paths = std::vector<std::string>;
 
@@ -36,77 +31,21 @@ Paths folders_beside_nvrtc(const Config& config) {
   return folders;
 }
 
-class Search {
- public:
-  NvJitLinkInstall run(const Config& config, SourceLocation at) {
-    const std::optional<std::string>& given = config.nvjitlink;
-    if (!(given ? try_given(*given) : try_usual_places(config))) throw_no_nvjitlink(tried_, at);
-    return install_;
-  }
-
- private:
-  static constexpr auto& names = platform::nvjitlink_names;
-
-  bool try_given(const std::string& path) {
-    tried_ = "  (only CUJIT_NVJITLINK, since it is set)\n";
-    if (parent_path(path).empty()) return try_system_loader(path);
-    return try_file(join_path(platform::current_folder(), path));
-  }
-
-  bool try_usual_places(const Config& config) {
-    return try_folders(folders_beside_nvrtc(config)) ||
-           try_folders(toolkit_library_folders(config, "nvjitlink")) ||
-           std::ranges::any_of(names, [&](const char* name) { return try_system_loader(name); });
-  }
-
-  bool try_folders(const Paths& folders) {
-    for (const std::string& folder : folders) {
-      if (std::ranges::count(visited_, folder) != 0) continue;
-      visited_.push_back(folder);
-      const std::size_t notes_before = tried_.size();
-      for (const char* name : names) {
-        const std::string path = join_path(folder, name);
-        if (platform::is_file(path) && try_file(path)) return true;
-      }
-      if (tried_.size() == notes_before) {
-        note(folder, fmt::format("no {} or {} there", names[0], names[1]));
-      }
-    }
-    return false;
-  }
-
-  bool try_system_loader(const std::string& name) {
-    const std::string located = platform::locate_library(name);
-    if (!located.empty() && try_file(located)) return true;
-    std::string why_not;
-    const auto library = platform::SharedLibrary::open(name, why_not);
-    return library ? try_file(library->path()) : note(name, why_not);
-  }
-
-  bool try_file(const std::string& path) {
-    if (parent_path(path).ends_with("/stubs")) return note(path, "it is the toolkit's stub");
-    std::string why_not;
-    const auto build = platform::library_identity(path, why_not);
-    if (!build) return note(path, why_not);
-    install_ = {path, *build};
-    return true;
-  }
-
-  /// Always false, as the outcome of the attempt that it records.
-  bool note(const std::string& place, const std::string& reason) {
-    tried_ += fmt::format("  {}: {}\n", place, reason);
-    return false;
-  }
-
-  NvJitLinkInstall install_;
-  Paths visited_;
-  std::string tried_;
-};
+bool try_usual_places(LibrarySearch& search, const Config& config) {
+  const auto try_folder = [&](const std::string& folder) { return search.try_folder(folder); };
+  return std::ranges::any_of(folders_beside_nvrtc(config), try_folder) ||
+         std::ranges::any_of(toolkit_library_folders(config, "nvjitlink"), try_folder) ||
+         search.try_system_loader();
+}
 
 }  // namespace
 
-NvJitLinkInstall locate_nvjitlink(const Config& config, SourceLocation at) {
-  return Search{}.run(config, at);
+FoundLibrary locate_nvjitlink(const Config& config, SourceLocation at) {
+  LibrarySearch search{platform::nvjitlink_names};
+  const bool is_found = config.nvjitlink ? search.try_given(*config.nvjitlink, "CUJIT_NVJITLINK")
+                                         : try_usual_places(search, config);
+  if (!is_found) throw_no_nvjitlink(search.tried(), at);
+  return search.found();
 }
 
 void throw_no_nvjitlink(const std::string& tried, SourceLocation at) {

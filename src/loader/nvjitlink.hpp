@@ -4,16 +4,13 @@
 
 #include <cujit/config.hpp>
 
-namespace cujit::detail {
+#include "loader/library_search.hpp"
 
-struct NvJitLinkInstall {
-  std::string path;
-  std::string build;  ///< Tells the library from every other build.
-};
+namespace cujit::detail {
 
 /// Finds nvJitLink without opening it, unless only the system's loader knows where it is.
 /// Throws a LoadError that lists what was tried.
-NvJitLinkInstall locate_nvjitlink(const Config& config, SourceLocation at);
+FoundLibrary locate_nvjitlink(const Config& config, SourceLocation at);
 
 /// `tried` has a line for each place, with why it did not serve.
 [[noreturn]] void throw_no_nvjitlink(const std::string& tried, SourceLocation at);
