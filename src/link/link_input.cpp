@@ -35,7 +35,7 @@ ImageKind elf_kind(std::string_view elf, std::string_view name, SourceLocation a
 }
 
 /// Empty if the text has no `.target` line, as all PTX has.
-std::optional<Arch> target_of(std::string_view ptx, SourceLocation at) {
+std::optional<Arch> target_of(std::string_view ptx, std::string_view name, SourceLocation at) {
   constexpr std::string_view directive = ".target";
   while (!ptx.empty()) {
     const std::size_t end = std::min(ptx.find('\n'), ptx.size() - 1) + 1;
@@ -45,7 +45,11 @@ std::optional<Arch> target_of(std::string_view ptx, SourceLocation at) {
     const std::size_t found = line.find(directive);
     if (!line.starts_with('.') || found == std::string_view::npos) continue;
     line = trim(line.substr(found + directive.size()));
-    return Arch::parse(line.substr(0, line.find_first_of(", \t/")), at);
+    try {
+      return Arch::parse(line.substr(0, line.find_first_of(", \t/")), at);
+    } catch (const ArgumentError&) {
+      refuse(name, "its .target line names no architecture", at);
+    }
   }
   return std::nullopt;
 }
@@ -89,7 +93,7 @@ LinkInput LinkInput::from_bytes(std::string_view bytes, std::string name, Source
     if (!is_wide) bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
     if (is_wide || bytes.find('\0') == std::string_view::npos) {
       input.bytes = decode_text(bytes, input.name, at);
-      input.arch = target_of(input.bytes, at);
+      input.arch = target_of(input.bytes, input.name, at);
     }
     if (!input.arch) {
       refuse(input.name,

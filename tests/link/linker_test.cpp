@@ -145,6 +145,18 @@ TEST_F(LinkerTest, RefusesWhatCannotBeLinkedAndKeepsTheRest) {
   EXPECT_EQ(both.link().ptx_inputs().size(), 2U);
 }
 
+TEST_F(LinkerTest, PtxWithADamagedTargetIsRefusedByName) {
+  EXPECT_THAT([&] { both.add_bytes(".version 8.0\n.target s", "cut.ptx"); },
+              throws<ArgumentError>("cut.ptx", ".target"));
+}
+
+TEST_F(LinkerTest, PtxThatIsCutShortOrNestedWithoutEndIsAnError) {
+  const std::string start = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() {\n";
+  for (const std::string& ptx : {start, start + std::string(100'000, '{')}) {
+    EXPECT_THAT([&] { Linker{both}.add_bytes(ptx).link(); }, throws<LinkError>("the link failed"));
+  }
+}
+
 TEST_F(LinkerTest, DamagedLtoIrIsAnError) {
   const Binary lto = square(Output::lto_ir);
   both.add_bytes(lto.lto_ir().first(200));
