@@ -17,7 +17,7 @@
 #include "core/allocation.hpp"
 #include "core/context_state.hpp"
 #include "core/event_state.hpp"
-#include "platform/processors.hpp"
+#include "platform/process.hpp"
 
 namespace cujit::detail {
 namespace {
@@ -159,8 +159,8 @@ bool copy_staged(const Transfer& transfer, const Bytes& from, const Bytes& to, S
   const Bytes& host_side = from.is_ordinary ? from : to;
   if (!host_side.is_ordinary || !is_pageable(host_side.data, at)) return false;
   if (device_side.record != nullptr && !device_side.record->is_on_device()) return false;
-  const std::size_t wanted = std::min(
-      {most_threads, std::size_t{platform::usable_processors()}, from.size / (2 * chunk_size)});
+  static const std::size_t cores = platform::usable_cores();  // Asking reads several files.
+  const std::size_t wanted = std::min({most_threads, cores, from.size / (2 * chunk_size)});
   if (wanted < 2) return false;
 
   ContextState& context = transfer.context().state();

@@ -6,7 +6,7 @@
 #include <random>
 #include <thread>
 
-#include "platform/processors.hpp"
+#include "platform/process.hpp"
 
 namespace cujit::detail {
 
@@ -14,7 +14,7 @@ BuildQueue::BuildQueue(const Program& program, const Space& space, bool spread, 
     : program_{program},
       space_{space},
       at_{at},
-      most_started_{std::size_t{4} * platform::usable_processors()},
+      most_started_{std::size_t{4} * platform::usable_cores()},
       waiting_(space.builds.size()) {
   std::iota(waiting_.rbegin(), waiting_.rend(), std::size_t{0});
   if (spread) std::shuffle(waiting_.begin(), waiting_.end() - 1, std::minstd_rand{});
