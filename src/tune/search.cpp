@@ -204,8 +204,9 @@ class Search {
     };
     std::vector<Runner> runners;
     for (const Leader& leader : leaders_) {
-      if (auto kernel = load(leader.point, leader.binary))
+      if (auto kernel = load(leader.point, leader.binary)) {
         runners.push_back({leader.point, *kernel});
+      }
     }
 
     const auto end = Clock::now() + time_for_rounds;

@@ -37,8 +37,9 @@ std::vector<File> files_in(const std::string& root) {
   std::vector<File> files;
   if (root.empty()) return files;
   for (const std::string& name : platform::list_folder(root)) {
-    if (!name.ends_with(suffix) && name.find(platform::unfinished_mark) == std::string::npos)
+    if (!name.ends_with(suffix) && name.find(platform::unfinished_mark) == std::string::npos) {
       continue;
+    }
     std::string path = platform::join_path(root, name);
     if (const auto status = platform::file_status(path); status && !status->is_folder) {
       files.push_back(
@@ -61,7 +62,9 @@ std::string TuningStore::path_of(const Digest& key) const {
 std::optional<TuningRecord> TuningStore::find(const Digest& key) const {
   if (root_.empty() || !platform::is_trusted_folder(root_)) return std::nullopt;
   const std::string path = path_of(key);
-  const std::string bytes = platform::read_file(path).value_or("");
+  const std::uint64_t size = platform::file_status(path).value_or(platform::FileStatus{}).size;
+  if (size == 0 || size > most_bytes_) return std::nullopt;
+  const std::string bytes = platform::read_file_part(path, 0, size);
   const auto body = std::string_view{bytes}.substr(std::min(prefix_for("").size(), bytes.size()));
   Digest stored_key;
   TuningRecord record;
@@ -80,8 +83,9 @@ void TuningStore::store(const Digest& key, const TuningRecord& record) const {
   }
   const std::string path = path_of(key);
   const std::string body = Writer{}(key, record).bytes;
+  const std::string whole = prefix_for(body) + body;
   std::string why_not;
-  if (!platform::replace_file(path, prefix_for(body) + body, why_not)) return;
+  if (whole.size() > most_bytes_ || !platform::replace_file(path, whole, why_not)) return;
 
   std::vector<File> files = files_in(root_);
   std::ranges::sort(files, std::ranges::greater{}, &File::used_ns);

@@ -30,7 +30,7 @@ struct TuningRecord {
 };
 
 /// Tunings by key, a file each, in the cache's folder. Nothing here fails: what cannot be read is a
-/// miss, and what cannot be written is dropped.
+/// miss, and what cannot be written is dropped. So is a record that is over `most_bytes` by itself.
 class CUJIT_API TuningStore {
  public:
   /// With an empty `cache_folder` it finds and keeps nothing.

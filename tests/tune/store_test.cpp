@@ -40,6 +40,25 @@ TEST(Store, TakesAnyDamageForAMiss) {
   }
 }
 
+TEST(Store, TakesAHugeFileForAMissWithoutReadingIt) {
+  const ScratchFolder folder;
+  const TuningStore store{folder.path()};
+  store.store(some_key, some_record);
+  fs::resize_file(folder / some_file, std::uint64_t{1} << 40);  // Sparse.
+  EXPECT_FALSE(store.find(some_key));
+  store.store(some_key, some_record);
+  EXPECT_EQ(store.find(some_key), some_record);
+}
+
+TEST(Store, DoesNotMakeRoomForARecordThatCannotFit) {
+  const ScratchFolder folder;
+  const TuningStore store{folder.path(), 2 * 8192};
+  store.store(some_key, some_record);
+  store.store({1, 1}, {std::string(3 * 8192, 'x'), {}});
+  EXPECT_EQ(store.count(), 1);
+  EXPECT_EQ(store.find(some_key), some_record);
+}
+
 TEST(Store, IgnoresAFileUnderAnotherKeysName) {
   const ScratchFolder folder;
   const TuningStore store{folder.path()};
