@@ -25,6 +25,11 @@ GraphNode add_node(GraphState& graph, CUgraphNode native, GraphState::Node node)
   return {native, graph.id()};
 }
 
+void remove_node(GraphState& graph, const GraphNode& node, SourceLocation at) {
+  CUJIT_CALL(at, cuGraphDestroyNode, node.native);
+  graph.recording.nodes.erase(node.native);
+}
+
 }  // namespace
 
 GraphBuilder::GraphBuilder(const Context& context, SourceLocation at) {
@@ -58,8 +63,13 @@ GraphNode GraphBuilder::launch_list(const After& after, const Kernel& kernel,
                                   CUJIT_GET(at, cuGraphAddKernelNode, graph.recording.graph.get(),
                                             before.data(), before.size(), &made.parameters),
                                   std::move(made.node));
-  for (const CUlaunchAttribute& attribute : std::span{launch.shape.attrs, launch.shape.numAttrs}) {
-    CUJIT_CALL(at, cuGraphKernelNodeSetAttribute, node.native, attribute.id, &attribute.value);
+  try {
+    for (const auto& attribute : std::span{launch.shape.attrs, launch.shape.numAttrs}) {
+      CUJIT_CALL(at, cuGraphKernelNodeSetAttribute, node.native, attribute.id, &attribute.value);
+    }
+  } catch (...) {
+    detail::quietly([&] { remove_node(graph, node, at); });
+    throw;
   }
   return node;
 }

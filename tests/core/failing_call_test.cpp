@@ -92,5 +92,25 @@ TEST(FailingCall, AnyOneGivesItsErrorOrTheRightResultAndTheWorkCanBeRepeated) {
   EXPECT_GT(last_failed, 150) << "the sweep ended before the work did";
 }
 
+TEST(FailingCall, ANodeWhoseAttributeIsRefusedIsLeftOutOfTheGraph) {
+  const int status = status_of_child([] {
+    setenv("CUJIT_SIM_FAIL", "cuGraphKernelNodeSetAttribute", 1);
+    if (!available() || !Device{0}.is_simulated()) return nothing_failed;
+    const Device device{0};
+    const Kernel add = Program{common_source}.kernel(device, "add");
+    Watched watched{device, 1};
+    GraphBuilder builder{device};
+    const GraphNode first = builder.launch({}, add, {}, nullptr, 1, 0);
+    EXPECT_ERROR(builder.launch({first}, add, {.cooperative = true}, watched.memory, 1, 1),
+                 DriverError, "cuGraphKernelNodeSetAttribute");
+    watched.memory.reset();
+    EXPECT_TRUE(watched.freed());
+    EXPECT_EQ(builder.build().node_count(), 1U);
+    return HasFailure() ? 1 : 0;
+  });
+  if (status == nothing_failed) GTEST_SKIP() << "needs `cujit sim`, which can make calls fail";
+  EXPECT_EQ(status, 0);
+}
+
 }  // namespace
 }  // namespace cujit::test

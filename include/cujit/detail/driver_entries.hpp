@@ -125,6 +125,7 @@ using PFN_cuModuleEnumerateFunctions_v12040 = CUresult(CUDAAPI*)(CUfunction*, un
   X(cuGraphAddEmptyNode, 10000)                        \
   X(cuGraphAddKernelNode, 12000)                       \
   X(cuGraphAddChildGraphNode, 10000)                   \
+  X(cuGraphDestroyNode, 10000)                         \
   X(cuGraphKernelNodeSetParams, 12000)                 \
   X(cuGraphKernelNodeSetAttribute, 11000)              \
   X(cuGraphInstantiateWithFlags, 11040)                \
