@@ -32,7 +32,7 @@ struct Config {
   std::optional<std::size_t> cache_bytes{};
   /// The most compile workers at once; 0 compiles in this process.
   std::optional<unsigned> workers{};
-  /// The most freed bytes that `Stream::alloc`'s pool keeps for reuse, on each device.
+  /// The most freed bytes that `Stream::alloc`'s pool keeps for reuse. Read when a pool is made.
   std::optional<std::size_t> pool_bytes{};
 };
 

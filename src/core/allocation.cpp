@@ -46,6 +46,13 @@ Handle<void*> allocate_pinned(const Context& context, std::size_t size, SourceLo
   return {&context.state(), data, CUJIT_RELEASE(cuMemFreeHost)};
 }
 
+void trim_pools(const Context& context, SourceLocation at) {
+  const CallScope scope{context.state(), at};
+  for (const auto& pool : context.state().live_pools()) {
+    CUJIT_CALL(at, cuMemPoolTrimTo, pool->native(), 0);
+  }
+}
+
 }  // namespace
 
 bool Allocation::is_reachable_from_other(const Context& user) const {
@@ -97,7 +104,7 @@ Context PointerInfo::home(SourceLocation at) const {
   return context != nullptr ? Context::borrow(context, at) : Context{Device{device, at}, at};
 }
 
-void reclaim_memory(const Context& context, SourceLocation at) {
+void finish_frees(const Context& context, SourceLocation at) {
   collect();
   for (const auto& timeline : context.state().live_timelines()) {
     if (!timeline->has_frees() || timeline->is_being_captured(at)) continue;
@@ -106,8 +113,15 @@ void reclaim_memory(const Context& context, SourceLocation at) {
     timeline->if_open(at, [&] { CUJIT_CALL(at, cuStreamSynchronize, timeline->stream()); });
   }
   collect();
-  for (const auto& pool : context.state().live_pools()) {
-    CUJIT_CALL(at, cuMemPoolTrimTo, pool->native(), 0);
+}
+
+void reclaim_memory(const Context& context, SourceLocation at) {
+  const std::vector<Context> siblings = siblings_of(context);
+  // All frees come first: a stream of one context may be holding a block of another's pool.
+  for (const auto step : {finish_frees, trim_pools}) {
+    step(context, at);
+    // What has gone wrong in another context is not this call's error.
+    for (const Context& sibling : siblings) quietly([&] { step(sibling, at); });
   }
 }
 

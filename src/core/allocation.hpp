@@ -68,7 +68,11 @@ struct PointerInfo {
 /// Throws ArgumentError if the driver does not know the address.
 PointerInfo known_pointer(const void* data, SourceLocation at);
 
-/// Gives the device back what cujit holds without need: waits for queued frees, and trims pools.
+/// Blocks until the frees that wait for the context's streams have happened.
+void finish_frees(const Context& context, SourceLocation at);
+
+/// Gives the device back what cujit holds without need, in this context and in its siblings:
+/// finishes their frees, and trims their pools.
 void reclaim_memory(const Context& context, SourceLocation at);
 
 [[noreturn]] void throw_out_of_memory(const Context& context, const char* call, std::size_t size,

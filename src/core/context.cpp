@@ -48,14 +48,14 @@ void drop_caches_at_exit() {
         detail::collect();
         return std::ranges::all_of(state.live_timelines(), &detail::Timeline::is_idle);
       };
-      while (!is_done()) {
-        if (std::chrono::steady_clock::now() > deadline) return;
+      while (!is_done() && std::chrono::steady_clock::now() < deadline) {
         std::this_thread::sleep_for(std::chrono::microseconds{200});
       }
-      context->drop_caches();
+      if (is_done()) context->drop_caches();
     }
   });
-  // Static owners that go later may be all that still holds a pool or a module.
+  // Static owners that go later may be all that still holds a pool or a module, and the frees that
+  // they queue need the same wait: no later call will collect them.
   detail::tidy_after_releases(drop_caches_at_exit);
 }
 
@@ -99,6 +99,21 @@ unsigned flag_word(ContextFlags flags) {
 }
 
 }  // namespace
+
+std::vector<Context> detail::siblings_of(const Context& context) {
+  std::vector<Context> all;
+  {
+    const std::lock_guard lock{registry().mutex};
+    for (const auto& [ordinal, state] : registry().primaries) all.emplace_back(state);
+    for (const auto& [native, entry] : registry().others) {
+      if (auto state = entry.lock()) all.emplace_back(std::move(state));
+    }
+  }
+  std::erase_if(all, [&](const Context& other) {
+    return other == context || other.device() != context.device() || other.state().is_borrowed();
+  });
+  return all;
+}
 
 void ContextScope::pop() noexcept {
   detail::quietly([] { CUJIT_GET(nowhere, cuCtxPopCurrent); });

@@ -60,6 +60,7 @@ class ContextState final : public Resource {
   ~ContextState() override;
 
   CUcontext native() const noexcept { return handle_.get(); }
+  bool is_borrowed() const noexcept { return !is_primary && handle_.is_borrowed(); }
 
   std::vector<std::shared_ptr<Timeline>> live_timelines();
   std::vector<std::shared_ptr<PoolState>> live_pools();
@@ -83,5 +84,9 @@ class ContextState final : public Resource {
  private:
   Handle<CUcontext> handle_;
 };
+
+/// The device's other contexts that cujit keeps alive. Borrowed ones are left out, since their
+/// owner may destroy one as soon as its own handles are gone.
+std::vector<Context> siblings_of(const Context& context);
 
 }  // namespace cujit::detail

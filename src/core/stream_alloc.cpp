@@ -21,7 +21,7 @@ class Charge {
          SourceLocation at)
       : pool_{std::move(pool)}, size_{size} {
     if (pool_->charge(size)) return;
-    reclaim_memory(context, at);
+    finish_frees(context, at);
     if (pool_->charge(size)) return;
     throw OutOfMemory{fmt::format("requested {} ({} bytes) from a pool that has {} in use and a "
                                   "limit of {}",

@@ -52,6 +52,24 @@ TEST_F(Pool, KeptMemoryIsGivenBackBeforeRunningOut) {
   EXPECT_EQ(hoarder.statistics().reserved, 0U);
 }
 
+TEST_F(Pool, WhatAnotherContextOfTheDeviceKeepsIsGivenBackToo) {
+  const Context other = Context::create(device);
+  const std::size_t most = device.free_memory() / 10 * 6;
+  for (const auto& [keeper, asker] : {std::pair{other, context}, std::pair{context, other}}) {
+    const MemoryPool hoarder{keeper, {.keep_bytes = device.total_memory()}};
+    Stream{keeper}.alloc<char>(most, hoarder);
+    EXPECT_EQ(DevicePtr<char>(asker, most).size(), most);
+    EXPECT_EQ(hoarder.statistics().reserved, 0U);
+  }
+}
+
+TEST_F(Pool, ReachingOnePoolsLimitLeavesWhatOthersKeep) {
+  const MemoryPool keeper{device};
+  stream.alloc<char>(mebibyte, keeper);
+  EXPECT_THROW(stream.alloc<char>(2, MemoryPool{device, {.max_bytes = 1}}), OutOfMemory);
+  EXPECT_GE(keeper.statistics().reserved, mebibyte);
+}
+
 TEST_F(Pool, MemoryOutlivesItsPoolAndStream) {
   const auto values = Stream{device}.alloc<int>(4, MemoryPool{device});
   stream.fill(values, 3);
