@@ -68,7 +68,7 @@ void copy(const Stream* stream, const Bytes& from, const Bytes& to, std::size_t 
                                     from.size / element_size, to.size / element_size),
                         at};
   }
-  if (from.size == 0) return;
+  if (from.size == 0) return finish_empty_copy(stream, to, at);
   const CUdeviceptr source = address_of(from.data);
   const CUdeviceptr target = address_of(to.data);
   if (source < target + to.size && target < source + from.size) {

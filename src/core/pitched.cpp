@@ -118,7 +118,7 @@ void copy(const Stream* stream, const Box& from, const Box& to, SourceLocation a
                                     text_of(from.extent), text_of(to.extent)),
                         at};
   }
-  if (from.bytes.size == 0) return;
+  if (from.bytes.size == 0) return finish_empty_copy(stream, to.bytes, at);
   if (overlap(from, to)) throw ArgumentError{"cannot copy between regions that overlap", at};
   if (from.bytes.is_ordinary && to.bytes.is_ordinary) {
     if (stream != nullptr) stream->synchronize(at);

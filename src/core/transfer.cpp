@@ -25,6 +25,10 @@ bool is_pageable(const void* data, SourceLocation at) {
   return type == 0;
 }
 
+void finish_empty_copy(const Stream* stream, const Bytes& to, SourceLocation at) {
+  if (stream != nullptr && to.is_ordinary) stream->synchronize(at);
+}
+
 Transfer::Transfer(const Stream* stream, const Bytes& from, const Bytes& to, SourceLocation at)
     : context_{stream != nullptr ? stream->state().timeline().context()
                                  : found_.emplace(home_of(from, to, at))},

@@ -12,6 +12,9 @@ namespace cujit::detail {
 /// Whether an address is host memory that the driver does not know, so has to stage.
 bool is_pageable(const void* data, SourceLocation at);
 
+/// A copy to ordinary host memory blocks however short it is, since callers count on that.
+void finish_empty_copy(const Stream* stream, const Bytes& to, SourceLocation at);
+
 /// Where a copy or fill is queued, and what must happen before and after it. With no stream it
 /// blocks: it waits for the memory's users, and runs on the default stream.
 class Transfer {

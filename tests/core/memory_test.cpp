@@ -3,6 +3,7 @@
 
 #include <cujit/host_registration.hpp>
 
+#include "platform/process.hpp"
 #include "support/gpu_test.hpp"
 
 namespace cujit::test {
@@ -72,6 +73,13 @@ TEST_F(MemoryTest, ZeroElementsWorkEverywhere) {
   fill(managed, 1);
   EXPECT_EQ(uploaded.data(), nullptr);
   EXPECT_TRUE(stream.download(uploaded.subspan(0).as<char>()).empty());
+}
+
+TEST_F(MemoryTest, AnEmptyDownloadBlocksLikeAnyOther) {
+  Gate gate{stream};
+  const auto opener = gate.open_soon();
+  stream.download(DevicePtr<int>{});
+  EXPECT_TRUE(stream.ready());
 }
 
 TEST_F(MemoryTest, SubspansAreBoundsChecked) {
@@ -196,10 +204,10 @@ TEST_F(MemoryTest, LargeCopiesReuseABoundedSetOfPinnedChunks) {
   const auto uploaded = own_stream.upload(values);
   const std::ptrdiff_t chunks = calls.count("cuMemHostAlloc");
   EXPECT_LE(chunks, 24);
-  EXPECT_EQ(chunks > 0, std::thread::hardware_concurrency() > 1);
   EXPECT_TRUE(own_stream.download(uploaded) == values);
   EXPECT_TRUE(download(uploaded.subspan(3)) == std::vector(values.begin() + 3, values.end()));
   EXPECT_EQ(calls.count("cuMemHostAlloc"), chunks);
+  EXPECT_EQ(chunks > 0, platform::usable_cores() > 1);
 }
 
 TEST_F(MemoryTest, RegisteredMemoryIsAsynchronousUntilItsScopeEnds) {
