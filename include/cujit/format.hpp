@@ -39,7 +39,7 @@ inline std::string text_of(const Context& context) {
 }
 
 inline std::string text_of(const Stream& stream) {
-  return fmt::format("stream {} of {}", fmt::ptr(stream.native()), text_of(stream.device()));
+  return fmt::format("stream {} of {}", fmt::ptr(handle_of(stream)), text_of(stream.device()));
 }
 
 inline std::string text_of(const LaunchConfig& config) {

@@ -9,7 +9,7 @@
 #include <cujit/nvrtc.hpp>
 #include <cujit/stream.hpp>
 
-/// std::hash for every value type and shared handle.
+/// std::hash for the core's value types and shared handles.
 namespace cujit::detail {
 
 template <class... Parts>
@@ -40,7 +40,7 @@ CUJIT_HASH(LaunchConfig, value.grid, value.block, value.shared_bytes, value.thre
 CUJIT_HASH(MemoryPool, value.native());
 CUJIT_HASH(Module, value.native());
 CUJIT_HASH(NvrtcVersion, value.major, value.minor);
-CUJIT_HASH(Stream, value.native());
+CUJIT_HASH(Stream, cujit::detail::handle_of(value));
 CUJIT_HASH(Uuid, std::string_view{reinterpret_cast<const char*>(value.bytes), sizeof value.bytes});
 
 #undef CUJIT_HASH

@@ -21,7 +21,10 @@ class PitchedSpan;
 
 namespace detail {
 class StreamState;
-}
+
+/// Unlike `Stream::native`, promises that no capture is begun with the handle.
+CUJIT_API CUstream handle_of(const Stream& stream) noexcept;
+}  // namespace detail
 
 struct StreamOptions {
   /// Lower is more urgent; the driver clamps it to `Context::stream_priorities`.
@@ -55,6 +58,7 @@ class CUJIT_API Stream {
   /// How many streams, created or borrowed, have a handle.
   static std::size_t live_count();
 
+  /// From then on, each launch here asks the driver whether someone else is capturing the stream.
   CUstream native() const noexcept;
   const Context& context() const noexcept;
   const Device& device() const noexcept { return context().device(); }
@@ -174,7 +178,7 @@ class CUJIT_API Stream {
   detail::StreamState& state() const noexcept { return *state_; }
 
   friend bool operator==(const Stream& a, const Stream& b) noexcept {
-    return a.native() == b.native() && a.context() == b.context();
+    return detail::handle_of(a) == detail::handle_of(b) && a.context() == b.context();
   }
 
  private:

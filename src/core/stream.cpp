@@ -108,10 +108,15 @@ std::size_t Stream::live_count() {
   return live_streams;
 }
 
+CUstream detail::handle_of(const Stream& stream) noexcept {
+  return stream.state().timeline().stream();
+}
+
 CUstream Stream::native() const noexcept {
   state_->timeline().expose();
   return handle_of(*this);
 }
+
 const Context& Stream::context() const noexcept { return state_->timeline().context(); }
 
 std::uint64_t Stream::id(SourceLocation at) const {

@@ -26,9 +26,6 @@ class StreamState final : public Resource {
   Handle<CUstream> handle_;
 };
 
-/// The handle, for cujit's own use: unlike `Stream::native`, this does not expose it to others.
-inline CUstream handle_of(const Stream& stream) { return stream.state().timeline().stream(); }
-
 /// Makes the context current for work on a stream, unless the driver takes it from the stream.
 class StreamScope {
  public:
@@ -51,8 +48,9 @@ class StreamScope {
 class Uses {
  public:
   Uses(Timeline& timeline, SourceLocation at) : timeline_{timeline}, at_{at} {
-    if (timeline.is_capturing(at))
+    if (timeline.is_capturing(at)) {
       capture_ = CaptureSet::of(timeline.context(), timeline.stream(), at);
+    }
   }
 
   bool is_capturing() const noexcept { return capture_ != nullptr; }

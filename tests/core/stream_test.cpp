@@ -1,3 +1,5 @@
+#include <cujit/format.hpp>
+
 #include "support/gpu_test.hpp"
 
 namespace cujit::test {
@@ -28,6 +30,22 @@ TEST_F(StreamTest, TheDefaultStreamRunsWorkAndIsWhatNullMeans) {
   EXPECT_ERROR(Stream::borrow(CU_STREAM_PER_THREAD), ArgumentError, "each thread");
   const auto scope = context.push();
   EXPECT_EQ(Stream::borrow(nullptr), legacy);
+}
+
+TEST_F(StreamTest, OnlyGivingOutItsHandleMakesLaunchesAskAboutCaptures) {
+  const Kernel add = kernel("add");
+  const auto questions_in_a_launch = [&] {
+    CallLog calls;
+    stream.launch(add, cover(1), nullptr, 1, 0);
+    return calls.count("cuStreamIsCapturing");
+  };
+  EXPECT_NE(stream, Stream{device});
+  EXPECT_EQ(std::hash<Stream>{}(stream), std::hash<Stream>{}(Stream{stream}));
+  const std::string text = fmt::format("{}", stream);
+  EXPECT_EQ(questions_in_a_launch(), 0);
+
+  EXPECT_THAT(text, HasSubstr(fmt::format("{}", fmt::ptr(stream.native()))));
+  EXPECT_EQ(questions_in_a_launch(), 1);
 }
 
 TEST_F(StreamTest, WaitsForAnotherStreamOrAnEvent) {
