@@ -43,8 +43,9 @@ int Device::count(SourceLocation at) {
 
 std::vector<Device> Device::all(SourceLocation at) {
   std::vector<Device> devices;
-  for (int ordinal = 0, end = count(at); ordinal < end; ++ordinal)
+  for (int ordinal = 0, end = count(at); ordinal < end; ++ordinal) {
     devices.emplace_back(ordinal, at);
+  }
   return devices;
 }
 

@@ -166,8 +166,9 @@ std::size_t Graph::node_count(SourceLocation at) const {
 std::string Graph::to_dot(SourceLocation at) const {
   const CallScope scope{context().state(), at};
   const platform::ScratchFile file;
-  if (file.path().empty())
+  if (file.path().empty()) {
     throw Error{"the driver writes DOT only to a file, and none could be made", at};
+  }
   const std::lock_guard lock{state_->mutex};
   CUJIT_CALL(at, cuGraphDebugDotPrint, state_->recording.graph.get(), file.path().c_str(),
              CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_PARAMS);
@@ -183,7 +184,7 @@ void Stream::launch(const Graph& graph, SourceLocation at) const {
                         at};
   }
   const detail::StreamScope scope{timeline, at};
-  if (state_->timeline().is_capturing(at)) {
+  if (timeline.is_capturing(at)) {
     throw ArgumentError{"a graph cannot be launched during a capture; queue its work again", at};
   }
 

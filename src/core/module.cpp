@@ -56,8 +56,9 @@ std::optional<std::span<const KernelInfo>> kernels_in(ModuleState& module, Sourc
   detail::check(result, "cuModuleGetFunctionCount", at);
 
   std::vector<CUfunction> functions(count);
-  if (count != 0)
+  if (count != 0) {
     CUJIT_CALL(at, cuModuleEnumerateFunctions, functions.data(), count, module.native());
+  }
   std::vector<KernelInfo> found;
   found.reserve(count);
   for (CUfunction function : functions) {
