@@ -3,7 +3,7 @@ set(typedefs "${CUJIT_CUDA_INCLUDE_DIR}/cudaTypedefs.h")
 add_custom_command(OUTPUT entries.cpp
   COMMAND "${CMAKE_COMMAND}" "-DTYPEDEFS=${typedefs}" -DOUTPUT=entries.cpp
           -P "${CMAKE_CURRENT_SOURCE_DIR}/write-entries.cmake"
-  DEPENDS write-entries.cmake "${typedefs}" ${sources}
+  DEPENDS write-entries.cmake ../entries.cmake "${typedefs}" ${sources}
   COMMENT "Listing the driver's entry points"
   VERBATIM)
 

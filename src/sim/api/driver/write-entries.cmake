@@ -5,16 +5,9 @@
 # by the function of that name in this folder (cuName_v1 where cuda.h makes cuName a macro), or else
 # by that of another version with the same parameter types. The rest are not supported.
 cmake_minimum_required(VERSION 3.22)
+include("${CMAKE_CURRENT_LIST_DIR}/../entries.cmake")
 
-file(GLOB sources "${CMAKE_CURRENT_LIST_DIR}/*.cpp")
-foreach(source IN LISTS sources)
-  file(READ "${source}" text)
-  string(REGEX MATCHALL "\n(void|CUresult) cu[A-Za-z0-9_]+\\(" definitions "${text}")
-  foreach(definition IN LISTS definitions)
-    string(REGEX MATCH "(void|CUresult) ([A-Za-z0-9_]+)" _ "${definition}")
-    set(returns_${CMAKE_MATCH_2} ${CMAKE_MATCH_1})
-  endforeach()
-endforeach()
+find_bodies("${CMAKE_CURRENT_LIST_DIR}" "cu[A-Za-z0-9_]+")
 
 file(READ "${TYPEDEFS}" text)
 set(pattern "\\*PFN_(cu[A-Za-z0-9]+)_v([0-9]+)(_pt..)?\\) *\\(([^)]*)\\)")
@@ -74,12 +67,7 @@ foreach(call IN LISTS calls)
   foreach(version IN LISTS versions_${call})
     set(body ${body_${call}_${types_${version}}})
     set(parameters "${parameters_${call}_${version}}")
-    string(REGEX MATCHALL "[A-Za-z0-9_]+ *," names "${parameters},")
-    list(TRANSFORM names REPLACE " *," "")
-    list(REMOVE_ITEM names void)
-    list(JOIN names ", " arguments)
-    list(TRANSFORM names PREPEND ", ")
-    list(JOIN names "" logged)
+    name_arguments("${parameters}")
     add_entry(${symbol_${version}} ${version} false)
     foreach(since IN LISTS per_thread_versions_${call})
       if(since GREATER_EQUAL version)
@@ -90,7 +78,7 @@ foreach(call IN LISTS calls)
   endforeach()
 endforeach()
 
-file(WRITE "${OUTPUT}" "#include \"sim/api/driver/entry.hpp\"\n\n"
-  "namespace cujit::sim::driver {\n\n${code}\n"
-  "std::span<const Export> exports() {\n  static const Export table[] = {\n${table}};\n"
-  "  return table;\n}\n\n}\n")
+string(APPEND code
+  "\nstd::span<const Export> exports() {\n  static const Export table[] = {\n${table}};\n"
+  "  return table;\n}\n")
+write_entries(driver)

@@ -14,7 +14,7 @@ set(header "${CUJIT_NVML_INCLUDE_DIR}/nvml.h")
 add_custom_command(OUTPUT entries.cpp
   COMMAND "${CMAKE_COMMAND}" "-DHEADER=${header}" -DOUTPUT=entries.cpp
           -P "${CMAKE_CURRENT_SOURCE_DIR}/write-entries.cmake"
-  DEPENDS write-entries.cmake "${header}" nvml.cpp
+  DEPENDS write-entries.cmake ../entries.cmake "${header}" nvml.cpp
   COMMENT "Listing NVML's entry points"
   VERBATIM)
 

@@ -13,7 +13,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_custom_command(OUTPUT entries.cpp
   COMMAND "${CMAKE_COMMAND}" "-DHEADERS=${CUJIT_CUDA_INCLUDE_DIR}" -DOUTPUT=entries.cpp
           -P "${CMAKE_CURRENT_SOURCE_DIR}/write-entries.cmake"
-  DEPENDS write-entries.cmake calls.cmake "${header}" ${sources}
+  DEPENDS write-entries.cmake ../entries.cmake calls.cmake "${header}" ${sources}
   COMMENT "Listing the runtime's entry points"
   VERBATIM)
 
