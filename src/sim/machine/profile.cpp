@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <set>
 #include <stdexcept>
 
 #include <nlohmann/json.hpp>
@@ -18,6 +19,9 @@ namespace cujit::sim {
 namespace {
 
 using Json = nlohmann::json;
+
+constexpr std::size_t largest_file = 1 << 20;
+constexpr std::size_t deepest_nesting = 16;
 
 struct Range {
   std::int64_t least;
@@ -38,6 +42,14 @@ Range range_of(int attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return {0, 1 << 20};
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z:
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR:
+    case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY: return {1, INT_MAX};
     default: return {INT_MIN, INT_MAX};
   }
 }
@@ -45,7 +57,7 @@ Range range_of(int attribute) {
 [[noreturn]] void refuse(std::string_view field, const Json& value, std::string_view accepted) {
   const std::string shown = value.is_null()         ? "missing"
                             : value.is_structured() ? fmt::format("an {}", value.type_name())
-                                                    : value.dump().substr(0, 60);
+                                                    : fmt::format("{:.60}", value.dump());
   throw std::invalid_argument{fmt::format("{} is {}, but must be {}", field, shown, accepted)};
 }
 
@@ -61,6 +73,16 @@ std::int64_t integer(std::string_view field, const Json& value, Range range) {
              : fmt::format("a whole number from {} to {}", range.least, range.most));
 }
 
+/// A misspelt "attributes" would leave the default's in place without a word.
+void refuse_unknown_keys(const Json& profile) {
+  for (const auto& item : profile.items()) {
+    const std::string& key = item.key();
+    if (key == "version" || key == "name" || key == "total_memory" || key == "attributes") continue;
+    throw std::invalid_argument{fmt::format(
+        "{:.60} is unknown; the keys are version, name, total_memory and attributes", key)};
+  }
+}
+
 /// Lays a profile, or the first device of `cujit info --json`, over `profile`.
 void apply(Json& document, Profile& profile, bool may_name_unknown_attributes) {
   if (!document.is_object()) refuse("the profile", document, "a JSON object");
@@ -71,13 +93,16 @@ void apply(Json& document, Profile& profile, bool may_name_unknown_attributes) {
     if (!devices.is_array() || devices.empty() || !devices[0].is_object()) {
       refuse("devices", devices, "a list of at least one profile");
     }
+  } else {
+    refuse_unknown_keys(document);
   }
   Json& device = from_info ? document["devices"][0] : document;
   if (!device["name"].is_string()) refuse("name", device["name"], "a string");
   profile.name = device["name"].get<std::string>();
+  const auto is_control = [](unsigned char letter) { return letter < ' '; };
   if (profile.name.empty() || profile.name.size() > 200 ||
-      profile.name.find('\0') != std::string::npos) {
-    refuse("name", device["name"], "a string of 1 to 200 bytes");
+      std::ranges::any_of(profile.name, is_control)) {
+    refuse("name", device["name"], "a string of 1 to 200 bytes, with no control characters");
   }
   profile.total_memory =
       static_cast<std::uint64_t>(integer("total_memory", device["total_memory"], {1, 1LL << 42}));
@@ -100,31 +125,85 @@ void apply(Json& document, Profile& profile, bool may_name_unknown_attributes) {
   }
 }
 
+/// Refuses bad syntax, deep nesting and repeated keys, before anything is built.
+class StructureCheck final : public Json::json_sax_t {
+ public:
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(std::int64_t /*value*/) override { return true; }
+  bool number_unsigned(std::uint64_t /*value*/) override { return true; }
+  bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
+  bool string(std::string& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_object(std::size_t /*size*/) override { return enter(); }
+  bool start_array(std::size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(std::string& name) override {
+    if (keys_.back().insert(name).second) return true;
+    throw std::invalid_argument{fmt::format("{:.60} is given twice; remove one", name)};
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    const std::string_view text = error.what();
+    // It starts with the library's name for the error, in brackets.
+    throw std::invalid_argument{
+        fmt::format("this is not JSON: {}", text.substr(text.find("] ") + 2, 300))};
+  }
+
+ private:
+  bool enter() {
+    if (keys_.size() == deepest_nesting) {
+      throw std::invalid_argument{
+          fmt::format("objects and lists may nest at most {} deep", deepest_nesting)};
+    }
+    keys_.emplace_back();
+    return true;
+  }
+
+  bool leave() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::vector<std::set<std::string>> keys_;  // Of each object or list that is open.
+};
+
+template <class Text>
+Json parse_text(const Text& text) {
+  constexpr bool ignore_comments = true;
+  StructureCheck check;
+  Json::sax_parse(text, &check, Json::input_format_t::json, true, ignore_comments);
+  return Json::parse(text, nullptr, true, ignore_comments);
+}
+
 /// Windows PowerShell redirects output as UTF-16. The JSON parser reads that from wide strings.
 Json parse(const std::string& bytes) {
   const bool big_endian = bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0');
   const bool little_endian = bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == 0);
-  if (!big_endian && !little_endian) return Json::parse(bytes);
+  if (!big_endian && !little_endian) return parse_text(bytes);
   std::u16string units;
   for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
     const auto high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
     const auto low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
     units.push_back(static_cast<char16_t>(high << 8 | low));
   }
-  return Json::parse(units);
+  return parse_text(units);
 }
 
 std::string read_profile_file(const std::string& path) {
-  constexpr std::size_t limit = 1 << 20;
   const std::unique_ptr<std::FILE, void (*)(std::FILE*)> file{
       std::fopen(path.c_str(), "rb"), [](std::FILE* open) { std::fclose(open); }};
-  std::string bytes(limit + 1, '\0');
+  std::string bytes(largest_file + 1, '\0');
   if (file) bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
   if (!file || std::ferror(file.get()) != 0) {
     throw std::invalid_argument{
         fmt::format("{}; it must be default, h200 or a JSON file", std::strerror(errno))};
   }
-  if (bytes.size() > limit) throw std::invalid_argument{"the file must be at most 1 MiB"};
+  if (bytes.empty()) throw std::invalid_argument{"the file is empty"};
+  if (bytes.size() > largest_file) throw std::invalid_argument{"the file must be at most 1 MiB"};
   return bytes;
 }
 

@@ -116,6 +116,35 @@ TEST(Profile, NamesABadFieldAndWhatItAccepts) {
               refused("attributes.warp_size", "must be 32"));
   EXPECT_THAT(loading(start + R"(, "attributes": {"warpsize": 32}})"),
               refused("attributes.warpsize", "CU_DEVICE_ATTRIBUTE_"));
+  EXPECT_THAT(loading(start + R"(, "attributes": {"max_grid_dim_x": -1}})"),
+              refused("attributes.max_grid_dim_x", "from 1 to"));
+  EXPECT_THAT(loading(start + R"(, "Attributes": {}})"), refused("Attributes", "the keys are"));
+  EXPECT_THAT(loading(start + R"(, "total_memory": 1})"), refused("total_memory", "twice"));
+  EXPECT_THAT(loading(R"({"version": 1, "name": "a\nb"})"), refused("name", "control"));
+  EXPECT_THAT(loading(start + ",}"), refused("not JSON: parse error", "unexpected '}'"));
+  EXPECT_THAT(loading(""), refused("--profile", "the file is empty"));
+}
+
+TEST(Profile, MayHoldComments) {
+  EXPECT_EQ(from_file("// The lab's card\n" + start + " /* bytes */}").total_memory, 4096U);
+}
+
+TEST(Profile, IsLimitedInSize) {
+  std::string text = start + '}';
+  text.resize(1 << 20, ' ');
+  EXPECT_EQ(from_file(text).name, "Mine");
+  EXPECT_THAT([&] { from_file(text + ' '); }, refused("--profile", "at most 1 MiB"));
+  EXPECT_THAT([] { load_profile("/dev/zero"); }, refused("--profile", "at most 1 MiB"));
+}
+
+TEST(Profile, IsLimitedInNesting) {
+  const auto nested = [](std::size_t depth) {
+    return R"({"version": 1, "devices": [)" + start + R"(}], "more": )" +
+           std::string(depth - 1, '[') + std::string(depth - 1, ']') + '}';
+  };
+  EXPECT_EQ(from_file(nested(16)).name, "Mine");
+  EXPECT_THAT([&] { from_file(nested(17)); }, refused("--profile", "at most 16 deep"));
+  EXPECT_THAT([] { from_file(std::string(1 << 20, '[')); }, refused("--profile", "16 deep"));
 }
 
 }  // namespace
