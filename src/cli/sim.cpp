@@ -14,6 +14,7 @@
 #include "cli/commands.hpp"
 #include "cli/sim_process.hpp"
 #include "sim/machine/config.hpp"
+#include "sim/report/output.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -125,13 +126,11 @@ void redirect_libraries() {
 
 void announce(const sim::Config& config) {
   const sim::Profile& profile = config.profile;
-  const bool large = profile.total_memory >= 1U << 30;
-  fmt::print(stderr, "cujit sim: running on {} simulated device{} ({}, sm_{}{}, {:.4g} {})\n",
+  fmt::print(stderr, "cujit sim: running on {} simulated device{} ({}, sm_{}{}, {})\n",
              config.devices, config.devices == 1 ? "" : "s", profile.name,
              profile.attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR],
              profile.attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR],
-             static_cast<double>(profile.total_memory) / (large ? 0x1p30 : 0x1p20),
-             large ? "GiB" : "MiB");
+             sim::readable_size(profile.total_memory));
 }
 
 /// Cuts off the command, whose words CLI11 would read as options, lists and subcommands.
@@ -177,6 +176,9 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
     }
     if (config.checks.checks != 0) {
       fmt::print(stderr, "cujit sim: running on the real GPU, so nothing is checked\n");
+    }
+    if (!config.faults.empty()) {
+      fmt::print(stderr, "cujit sim: running on the real GPU, so no call is made to fail\n");
     }
     become(command);
   });

@@ -39,6 +39,8 @@ expect "calls can be made to fail" 1 "" "*injected*cuInit" "$cujit" sim --fail c
 
 expect "a GPU is preferred on request" 0 "1 other" "" \
   env CUJIT_DRIVER="$other_driver" "$cujit" sim --if-no-gpu -- "$client"
+expect "what a GPU ignores is named" 0 "1 other" "*no call is made to fail" \
+  env CUJIT_DRIVER="$other_driver" "$cujit" sim --if-no-gpu --fail cuInit -- "$client"
 expect "with no GPU it falls back" 0 "2 $simulated" "$banner" \
   env CUJIT_DRIVER=/no/such/driver "$cujit" sim --if-no-gpu -- "$client"
 
@@ -47,6 +49,8 @@ expect "arguments pass as they are" 0 '<><a b><\[x,y\]><--><--help><++><info>' "
 expect "the exit status passes" 42 "" "*" "$cujit" sim -- sh -c 'exit 42'
 expect "Ctrl-C stops an endless kernel" 130 "*" "*" \
   timeout --foreground --preserve-status -k 10 -s INT 0.5 "$cujit" sim -- "$client" --spin
+expect "a program that ignores Ctrl-C runs on until it is ended" 143 "*" "*" "$cujit" sim -- \
+  sh -c 'trap "" INT; (kill -INT $PPID; sleep 0.3; kill -TERM $PPID) & exec "$0" --spin' "$client"
 expect "a missing command gives 127" 127 "" "*cannot run 'no-such-command'*" "$cujit" sim -- no-such-command
 expect "a command is needed" 1 "" "*no command*" "$cujit" sim --devices 1
 expect "a bad flag stops it from starting" 1 "" "*--devices*1 to 64" "$cujit" sim --devices 0 -- echo ran
