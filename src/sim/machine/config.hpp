@@ -20,12 +20,12 @@ struct Profile {
 };
 
 struct PciAddress {
-  unsigned domain = 0;
-  unsigned bus = 0;
-  unsigned device = 0;
+  unsigned long domain = 0;
+  unsigned long bus = 0;
+  unsigned long device = 0;
 };
 
-/// Reads "domain:bus:device", with or without ".function", or "bus:device.function".
+/// Reads [domain:]bus:device[.function], in hexadecimal.
 std::optional<PciAddress> parse_pci_bus_id(const char* text);
 
 /// What tells one simulated device from another, through every interface and in the report.

@@ -65,6 +65,17 @@ void Context::drain() {
   notify(&MachineObserver::host_saw_all, id(), last);
 }
 
+void Context::drain_all() {
+  std::vector<std::shared_ptr<Context>> contexts;
+  for (const auto& object : all_published()) {
+    if (auto context = std::dynamic_pointer_cast<Context>(object)) contexts.push_back(context);
+  }
+  for (const Device* visible : Machine::get().visible_devices) {
+    if (visible->primary()) contexts.push_back(visible->primary());
+  }
+  for (const auto& context : contexts) context->drain();
+}
+
 void Context::synchronize() {
   const auto self = share();
   Capture::check_context_wait(*this);

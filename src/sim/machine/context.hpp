@@ -31,6 +31,8 @@ class Context : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONTEXT> {
 
   /// Waits for all work queued so far, ignoring errors.
   void drain();
+  /// Drains every context, even one that another thread is destroying.
+  static void drain_all();
   void synchronize();
   /// Waits for its work, then frees all that it owns.
   void destroy();

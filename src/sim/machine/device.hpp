@@ -48,6 +48,8 @@ class Device {
   Context& retain_primary();
   void release_primary();
   void reset_primary();
+  /// The latest primary context, active or not; null before the first retain.
+  [[nodiscard]] const std::shared_ptr<Context>& primary() const { return primary_; }
   [[nodiscard]] bool primary_is_active() const;
   void set_primary_flags(unsigned flags);
   [[nodiscard]] unsigned primary_flags() const;

@@ -5,11 +5,20 @@
 #include <unordered_map>
 
 #include "sim/machine/context.hpp"
+#include "sim/machine/kernel_launch.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/module.hpp"
 #include "sim/machine/pool.hpp"
 
 namespace cujit::sim::machine {
+namespace {
+
+bool is_memory_node(const Operation& operation) {
+  return std::holds_alternative<GraphAlloc>(operation) ||
+         std::holds_alternative<GraphFree>(operation);
+}
+
+}  // namespace
 
 UserObject::~UserObject() {
   // The program's code must not run under the lock, so it becomes a task of no context's stream.
@@ -57,8 +66,10 @@ std::vector<Node*> Node::dependents() const {
 
 void Node::replace(Operation replacement) {
   require(replacement.index() == operation.index());
+  require(!is_memory_node(operation), CUDA_ERROR_NOT_SUPPORTED);
+  if (const auto* child = std::get_if<ChildGraph>(&replacement)) child->graph->is_child = true;
   if (auto* kernel = std::get_if<KernelLaunch>(&replacement)) {
-    kernel->cooperative = as<KernelLaunch>().cooperative;
+    set_cooperative(*kernel, as<KernelLaunch>().cooperative);
     kernel->priority = as<KernelLaunch>().priority;
     context = kernel->module->context;
   }
@@ -80,9 +91,9 @@ Node& Graph::add(Operation operation, std::shared_ptr<Context> context,
   for (const Node* node : before) require(std::ranges::count(before, node) == 1);
   if (const auto* kernel = std::get_if<KernelLaunch>(&operation)) context = kernel->module->context;
   if (const auto* child = std::get_if<ChildGraph>(&operation)) child->graph->is_child = true;
-  if (const auto* free = std::get_if<GraphFree>(&operation)) {
-    require(!std::exchange(free->memory->has_free_node, true));
-  }
+  require(!is_child || !is_memory_node(operation), CUDA_ERROR_NOT_SUPPORTED);
+  if (const auto* alloc = std::get_if<GraphAlloc>(&operation)) alloc->memory->on_alloc_node(*this);
+  if (const auto* free = std::get_if<GraphFree>(&operation)) free->memory->on_free_node(*this);
   nodes.push_back(std::make_shared<Node>(*this, std::move(operation), std::move(context)));
   nodes.back()->dependencies = std::move(before);
   return *nodes.back();
@@ -151,10 +162,7 @@ Node* Graph::find_copy_of(const Node& original) {
 }
 
 bool Graph::has_memory_nodes() const {
-  return std::ranges::any_of(nodes, [](const auto& node) {
-    return std::holds_alternative<GraphAlloc>(node->operation) ||
-           std::holds_alternative<GraphFree>(node->operation);
-  });
+  return std::ranges::any_of(nodes, is_memory_node, &Node::operation);
 }
 
 std::vector<Node*> Graph::sorted() const {

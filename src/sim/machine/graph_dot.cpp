@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "sim/exec/fault.hpp"
 #include "sim/machine/graph.hpp"
 #include "sim/machine/module.hpp"
 #include "sim/machine/pool.hpp"

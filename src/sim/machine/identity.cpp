@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -29,14 +29,14 @@ bool DeviceIdentity::is_at(const PciAddress& address) const {
 }
 
 std::optional<PciAddress> parse_pci_bus_id(const char* text) {
-  PciAddress address;
-  // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): a number too large names no
-  // device.
-  if (std::sscanf(text, "%x:%x:%x", &address.domain, &address.bus, &address.device) == 3)
-    return address;
-  address.domain = 0;
-  if (std::sscanf(text, "%x:%x.", &address.bus, &address.device) == 2) return address;
-  // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
+  std::vector<unsigned long> parts;
+  char* end = nullptr;
+  for (const char* next = text; end == nullptr || *end == ':'; next = end + 1) {
+    parts.push_back(std::strtoul(next, &end, 16));
+    if (end == next) return std::nullopt;
+  }
+  if (parts.size() == 2) return PciAddress{0, parts[0], parts[1]};
+  if (parts.size() == 3) return PciAddress{parts[0], parts[1], parts[2]};
   return std::nullopt;
 }
 

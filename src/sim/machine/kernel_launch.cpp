@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <set>
 
 #include "sim/exec/launch.hpp"
 #include "sim/machine/capture.hpp"
+#include "sim/machine/host_pages.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/module.hpp"
 #include "sim/machine/stream.hpp"
@@ -48,17 +50,6 @@ std::vector<std::byte> pack_arguments(const KernelInfo& kernel, const LaunchRequ
   return packed;
 }
 
-/// Fails if the blocks cannot all be resident at once.
-void make_cooperative(KernelLaunch& launch) {
-  const std::int64_t per_multiprocessor =
-      launch.function->occupancy(static_cast<int>(launch.block.volume()), launch.shared_bytes);
-  const int multiprocessors =
-      launch.module->context->device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  require(std::cmp_less_equal(launch.grid.volume(), per_multiprocessor * multiprocessors),
-          CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
-  launch.cooperative = true;
-}
-
 class Services final : public DeviceServices {
  public:
   explicit Services(Context& context) : context_{context} {}
@@ -67,6 +58,13 @@ class Services final : public DeviceServices {
     const std::lock_guard lock{machine_.mutex};
     Allocation* found = machine_.memory.find(address);
     if (found == nullptr || !found->mapped || !found->is_reachable_from(context_)) return {};
+    if (found->host_pages && !intact_.contains(found->id)) {
+      if (!found->host_pages->are_intact()) {
+        cause = "\n  because " + found->host_pages->describe_loss();
+        return {};
+      }
+      intact_.insert(found->id);
+    }
     found->touched = true;
     return {found->base, found->base + found->size,
             !found->is_read_only() && (found->read_only_mask & context_.device.mask()) == 0};
@@ -110,10 +108,12 @@ class Services final : public DeviceServices {
   }
 
   std::atomic<bool> printed{false};
+  std::string cause;  ///< A line to add to a fault, if the machine knows more than the engine.
 
  private:
   Machine& machine_ = Machine::get();
   Context& context_;
+  std::set<std::uint64_t> intact_;  // Registered allocations, each checked once a launch.
 };
 
 CUresult sticky_error_for(FaultKind kind) {
@@ -152,47 +152,66 @@ KernelLaunch prepare_launch(const LaunchRequest& request, Context* context) {
                       request.block,
                       request.shared_bytes,
                       pack_arguments(function.info, request)};
-  if (request.cooperative) make_cooperative(launch);
+  set_cooperative(launch, request.cooperative);
   return launch;
+}
+
+void set_cooperative(KernelLaunch& launch, bool cooperative) {
+  if (cooperative) {
+    const std::int64_t per_multiprocessor =
+        launch.function->occupancy(static_cast<int>(launch.block.volume()), launch.shared_bytes);
+    const int multiprocessors =
+        launch.module->context->device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    require(std::cmp_less_equal(launch.grid.volume(), per_multiprocessor * multiprocessors),
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+  }
+  launch.cooperative = cooperative;
 }
 
 void apply_attribute(KernelLaunch& launch, CUlaunchAttributeID id,
                      const CUlaunchAttributeValue& value) {
   if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
-    launch.cooperative = false;
-    if (value.cooperative != 0) make_cooperative(launch);
+    set_cooperative(launch, value.cooperative != 0);
   } else if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY) {
     launch.priority = value.priority;
   } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
              Dim3{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}.volume() > 1) {
     fail_unsupported("a thread block cluster");
   }
+#if CUDA_VERSION >= 12040
+  if (id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE &&
+      value.deviceUpdatableKernelNode.deviceUpdatable != 0) {
+    fail_unsupported("a kernel node that the device can update");
+  }
+#endif
 }
 
 void launch_kernel(Stream& stream, const LaunchRequest& request,
-                   std::span<const CUlaunchAttribute> attributes) try {
+                   std::span<const CUlaunchAttribute> attributes) {
   const auto alive = stream.share();
-  KernelLaunch launch = prepare_launch(request, stream.context.get());
-  require(launch.module->context == stream.context, CUDA_ERROR_INVALID_HANDLE);
-  std::vector<std::shared_ptr<Event>> events;
-  for (const auto& [id, padding, value] : attributes) {
-    apply_attribute(launch, id, value);
-    // These events may fire at any time up to the kernel's end.
-    if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
-      events.push_back(Event::get(value.programmaticEvent.event).share());
-    }
+  try {
+    KernelLaunch launch = prepare_launch(request, stream.context.get());
+    require(launch.module->context == stream.context, CUDA_ERROR_INVALID_HANDLE);
+    std::vector<std::shared_ptr<Event>> events;
+    for (const auto& [id, padding, value] : attributes) {
+      apply_attribute(launch, id, value);
+      // These events may fire at any time up to the kernel's end.
+      if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
+        events.push_back(Event::get(value.programmaticEvent.event).share());
+      }
 #if CUDA_VERSION >= 12030
-    if (id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
-      events.push_back(Event::get(value.launchCompletionEvent.event).share());
-    }
+      if (id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
+        events.push_back(Event::get(value.launchCompletionEvent.event).share());
+      }
 #endif
+    }
+    stream.submit(std::move(launch));
+    for (const auto& event : events) event->record(stream, false);
+  } catch (const Failure& failure) {
+    // A capture would be missing this kernel.
+    if (stream.capture) stream.capture->invalidate(failure.code());
+    throw;
   }
-  stream.submit(std::move(launch));
-  for (const auto& event : events) event->record(stream, false);
-} catch (const Failure& failure) {
-  // A capture would be missing this kernel.
-  if (stream.capture) stream.capture->invalidate(failure.code());
-  throw;
 }
 
 void run_launch(const Task& task, const KernelLaunch& launch) {
@@ -220,7 +239,7 @@ void run_launch(const Task& task, const KernelLaunch& launch) {
   notify(&MachineObserver::kernel_ran, task, result);
   if (!result.fault || result.fault->kind == FaultKind::cancelled) return;
   const CUresult code = sticky_error_for(result.fault->kind);
-  tell_user(std::string{error_name(code)} + ": " + result.fault->to_string());
+  tell_user(std::string{error_name(code)} + ": " + result.fault->to_string() + services.cause);
   context.poison(code);
 }
 

@@ -20,6 +20,9 @@ struct LaunchRequest {
 /// Checks a request against the kernel's limits and the device's, and copies its arguments.
 /// `context` is where a library's kernel is to run; null means the current one.
 KernelLaunch prepare_launch(const LaunchRequest& request, Context* context);
+/// Fails, and changes nothing, if the blocks of a cooperative launch cannot all be resident at
+/// once.
+void set_cooperative(KernelLaunch& launch, bool cooperative);
 /// Attributes that only tune performance are ignored.
 void apply_attribute(KernelLaunch& launch, CUlaunchAttributeID id,
                      const CUlaunchAttributeValue& value);

@@ -97,18 +97,10 @@ Device& Machine::device(const CUmemLocation& location) {
 }
 
 Device& Machine::device_at_pci_id(const char* id) {
-  std::vector<unsigned long> parts;
-  char* end = nullptr;
-  for (const char* next = id; end == nullptr || *end == ':'; next = end + 1) {
-    parts.push_back(std::strtoul(next, &end, 16));
-    require(end != next);
-  }
-  if (parts.size() == 2) parts.insert(parts.begin(), 0);
-  require(parts.size() == 3);
+  const auto address = parse_pci_bus_id(id);
+  if (!address) fail(CUDA_ERROR_INVALID_VALUE);
   for (Device* candidate : visible_devices) {
-    const auto bus =
-        static_cast<unsigned long>(candidate->attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID));
-    if (parts == std::vector{0UL, bus, 0UL}) return *candidate;
+    if (candidate->identity.is_at(*address)) return *candidate;
   }
   fail(CUDA_ERROR_INVALID_DEVICE);
 }

@@ -39,7 +39,6 @@ class Machine {
   Device& device(int ordinal);
   /// The device that a location names. The host is not supported.
   Device& device(const CUmemLocation& location);
-  /// Takes [domain:]bus:device[.function], in hexadecimal.
   Device& device_at_pci_id(const char* id);
   WorkerPool& block_workers();
 

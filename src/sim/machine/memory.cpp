@@ -1,29 +1,15 @@
 #include "sim/machine/memory.hpp"
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
 
 #include "sim/machine/capture.hpp"
 #include "sim/machine/context.hpp"
+#include "sim/machine/host_pages.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/pool.hpp"
 
 namespace cujit::sim::machine {
 namespace {
-
-/// Any context's kernels may be using host memory, which the program is free to unmap afterwards.
-void drain_every_context() {
-  for (const auto& object : Object::all_published()) {
-    if (auto* context = dynamic_cast<Context*>(object.get())) context->drain();
-  }
-  // Primary contexts belong to their devices instead.
-  for (Device* device : Machine::get().visible_devices) {
-    if (!device->primary_is_active()) continue;
-    device->retain_primary().drain();
-    device->release_primary();
-  }
-}
 
 /// Waits for the context's work, then removes the allocation unless another thread has.
 void remove_when_idle(const Allocation& allocation) {
@@ -31,7 +17,8 @@ void remove_when_idle(const Allocation& allocation) {
   const std::uint64_t id = allocation.id;
   notify(&MachineObserver::freeing, allocation);
   if (allocation.kind == MemoryKind::registered) {
-    drain_every_context();
+    // Any context's work may be using it, and the program is free to unmap it afterwards.
+    Context::drain_all();
   } else if (allocation.context != nullptr) {
     allocation.context->drain();
   }
@@ -39,23 +26,6 @@ void remove_when_idle(const Allocation& allocation) {
   const Allocation& same = memory.get_exact(base);
   require(same.id == id);
   memory.remove(same);
-}
-
-bool host_may_access(std::uint64_t address, std::uint64_t bytes, bool write) {
-  const std::uint64_t end = address + bytes;
-  std::FILE* maps = std::fopen("/proc/self/maps", "re");
-  if (maps == nullptr) return true;
-  std::uint64_t from = 0;
-  std::uint64_t to = 0;
-  char rights[5] = "";
-  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): Linux writes these numbers.
-  while (std::fscanf(maps, "%" SCNx64 "-%" SCNx64 " %4s%*[^\n]", &from, &to, rights) == 3) {
-    const bool allowed = rights[0] == 'r' && (!write || rights[1] == 'w');
-    if (allowed && from <= address && address < to) address = to;
-    if (address >= end) break;
-  }
-  std::fclose(maps);
-  return address >= end;
 }
 
 /// Frees need no current context, but a failed one refuses them.
@@ -108,6 +78,7 @@ void AddressSpace::remove(const Allocation& allocation) {
   if (allocation.mapped) notify(&MachineObserver::released, allocation);
   allocation.device->refund(allocation.charged);
   if (allocation.pool) allocation.pool->on_removed(allocation);
+  if (allocation.host_pages) allocation.host_pages->release();
   if (allocation.kind != MemoryKind::registered && allocation.kind != MemoryKind::mapping) {
     arena_.give_back(allocation.base, std::max(allocation.size, allocation.alignment),
                      allocation.touched);
@@ -196,12 +167,12 @@ void register_host_memory(std::uint64_t base, std::uint64_t bytes, unsigned flag
   require(base != 0 && bytes != 0 && base + bytes > base && flags < 16);
   require(!memory.is_simulated(base));
   require(!memory.overlaps(base, bytes), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
-  // Kernels trust the range, so the host must be able to do all that they may.
-  require(host_may_access(base, bytes, (flags & CU_MEMHOSTREGISTER_READ_ONLY) == 0));
+  const bool writable = (flags & CU_MEMHOSTREGISTER_READ_ONLY) == 0;
   memory.add({.kind = MemoryKind::registered,
               .size = bytes,
               .device = &context.device,
               .context = &context,
+              .host_pages = std::make_shared<HostPages>(base, bytes, writable),
               .flags = flags,
               .base = base});
 }

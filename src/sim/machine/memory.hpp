@@ -13,6 +13,7 @@ namespace cujit::sim::machine {
 
 class Context;
 class Device;
+class HostPages;
 class PhysicalMemory;
 class Pool;
 
@@ -37,8 +38,9 @@ struct Allocation {
   Context* context = nullptr;  ///< Null if it outlives its context.
   std::shared_ptr<Pool> pool{};
   std::shared_ptr<PhysicalMemory> physical{};
-  std::string name{};  ///< A variable's.
-  unsigned flags = 0;  ///< As given to the call that made it.
+  std::shared_ptr<HostPages> host_pages{};  ///< Of registered memory.
+  std::string name{};                       ///< A variable's.
+  unsigned flags = 0;                       ///< As given to the call that made it.
   std::uint64_t base = 0;
   std::uint64_t id = 0;
   std::uint64_t charged = 0;         ///< What freeing it gives back to the device.

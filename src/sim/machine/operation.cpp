@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "sim/machine/context.hpp"
+#include "sim/machine/host_pages.hpp"
 #include "sim/machine/kernel_launch.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/pool.hpp"
@@ -45,8 +46,12 @@ struct Performer {
   void operator()(const KernelLaunch& launch) const {
     if (healthy()) run_launch(task, launch);
   }
-  void operator()(const Copy& copy) const { run_unlocked(copy); }
-  void operator()(const Fill& fill) const { run_unlocked(fill); }
+  void operator()(const Copy& copy) const {
+    if (may_use(copy.from.host_pages) && may_use(copy.to.host_pages)) run_unlocked(copy);
+  }
+  void operator()(const Fill& fill) const {
+    if (may_use(fill.host_pages)) run_unlocked(fill);
+  }
   void operator()(const HostCall& call) const {
     if (!healthy() && !call.even_after_error) return;
     const InCallback scope;
@@ -58,7 +63,7 @@ struct Performer {
     call.function(call.stream, status, call.data);
   }
   void operator()(const ValueAccess& access) const {
-    if (!healthy()) return;
+    if (!may_use(access.host_pages)) return;
     const Unlocked unlocked;
     (access.bytes == 4 ? access_value<std::uint32_t>
                        : access_value<std::uint64_t>)(access, *context.device.cancel);
@@ -76,9 +81,17 @@ struct Performer {
 
   [[nodiscard]] bool healthy() const { return context.error() == CUDA_SUCCESS; }
 
+  /// Whether work may go ahead. Registered memory that is gone is a fault, as it is for a kernel.
+  [[nodiscard]] bool may_use(const std::shared_ptr<const HostPages>& pages) const {
+    if (healthy() && pages && !pages->are_intact()) {
+      tell_user("CUDA_ERROR_ILLEGAL_ADDRESS: " + pages->describe_loss());
+      context.poison(CUDA_ERROR_ILLEGAL_ADDRESS);
+    }
+    return healthy();
+  }
+
   template <class Transfer>
-  void run_unlocked(const Transfer& transfer) const {
-    if (!healthy()) return;
+  static void run_unlocked(const Transfer& transfer) {
     const Unlocked unlocked;
     transfer.run();
   }

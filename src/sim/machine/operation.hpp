@@ -18,6 +18,7 @@ class Event;
 class Function;
 class Graph;
 class GraphMemory;
+class HostPages;
 class Module;
 class Stream;
 
@@ -43,6 +44,7 @@ struct Copy {
     std::uint64_t slice_pitch = 0;
     bool pageable = false;
     bool host = false;
+    std::shared_ptr<const HostPages> host_pages{};  ///< If it is registered memory.
   };
 
   CUDA_MEMCPY3D shape{};
@@ -66,6 +68,7 @@ struct Fill {
   CUDA_MEMSET_NODE_PARAMS shape{};
   bool host = false;
   bool may_drop_pages = false;  ///< Whether they would come back as zeros.
+  std::shared_ptr<const HostPages> host_pages{};
 
   /// Checks the range and its alignment. Fails with CUDA_ERROR_INVALID_VALUE.
   static Fill make(const CUDA_MEMSET_NODE_PARAMS& shape);
@@ -92,6 +95,7 @@ struct ValueAccess {
   unsigned bytes = 4;
   bool wait = false;
   unsigned condition = 0;  ///< A CUstreamWaitValue_flags.
+  std::shared_ptr<const HostPages> host_pages{};
 };
 
 struct PoolAlloc {

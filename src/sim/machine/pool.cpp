@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "sim/machine/capture.hpp"
 #include "sim/machine/context.hpp"
+#include "sim/machine/graph.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/stream.hpp"
 
@@ -198,6 +200,14 @@ void GraphMemory::set_mapped(bool mapped) {
   allocation.mapped = mapped;
   notify(mapped ? &MachineObserver::allocated : &MachineObserver::released, allocation);
   if (!mapped) AddressSpace::discard(allocation);
+}
+
+void GraphMemory::on_alloc_node(const Graph& graph) { owning_graph_ = graph.id(); }
+
+void GraphMemory::on_free_node(const Graph& graph) {
+  require(graph.id() == owning_graph_ ? freeing_graphs_.empty()
+                                      : !freeing_graphs_.contains(owning_graph_));
+  require(freeing_graphs_.insert(graph.id()).second);
 }
 
 void GraphMemory::free_now() {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
+#include <set>
 
 #include "sim/machine/device.hpp"
 #include "sim/machine/memory.hpp"
@@ -67,10 +67,16 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   void set_mapped(bool mapped);
   void free_now();
 
+  /// A graph gets the allocation node, or a free node. Either the former's graph frees the memory
+  /// or other graphs do, each once; a free node against that fails with CUDA_ERROR_INVALID_VALUE.
+  void on_alloc_node(const Graph& graph);
+  void on_free_node(const Graph& graph);
+
   Allocation& allocation;
-  bool has_free_node = false;
 
  private:
+  std::uint64_t owning_graph_ = 0;
+  std::set<std::uint64_t> freeing_graphs_;
   std::shared_ptr<GraphMemory> self_;  // Memory that was not freed outlives its graphs.
 };
 

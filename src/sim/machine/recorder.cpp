@@ -188,7 +188,10 @@ void write_own_report() {
 
 void record_fault(const Device& device) {
   for (const auto& [base, allocation] : Machine::get().memory.all()) {
-    if (allocation.device == &device && is_counted(allocation)) count_if_stranded(allocation, 1);
+    // A graph's memory has an address even while it is not allocated.
+    if (allocation.device == &device && allocation.mapped && is_counted(allocation)) {
+      count_if_stranded(allocation, 1);
+    }
   }
 }
 

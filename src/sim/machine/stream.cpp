@@ -56,7 +56,8 @@ void Stream::set_tail(TaskPtr task) {
 void Stream::advance(TaskPtr task, std::size_t weight) {
   set_tail(std::move(task));
   const std::size_t limit = std::max<std::size_t>(longest_backlog / (weight / 16 + 1), 16);
-  if (backlog < limit) return;
+  // A host function that waited for room in its own stream would wait for itself.
+  if (backlog < limit || this_thread().in_callback) return;
   const auto self = share();
   while (backlog >= limit) Machine::get().scheduler.wait_for_progress();
 }

@@ -47,6 +47,7 @@ Copy::Side locate(const End& end, const CUDA_MEMCPY3D& shape) {
     require(!memory.get(side.origin, extent).is_read_only() || !end.written);
     allocation->touched = true;
     side.host = allocation->is_host();
+    side.host_pages = allocation->host_pages;
   } else {
     require(end.type != CU_MEMORYTYPE_DEVICE && !memory.is_simulated(base));
     side.pageable = side.host = true;
@@ -117,7 +118,7 @@ Fill Fill::make(const CUDA_MEMSET_NODE_PARAMS& shape) {
   require(!allocation.is_read_only());
   allocation.touched = true;
   return {shape, allocation.is_host(),
-          !allocation.is_host() && allocation.kind != MemoryKind::mapping};
+          !allocation.is_host() && allocation.kind != MemoryKind::mapping, allocation.host_pages};
 }
 
 void Fill::run() const {

@@ -117,6 +117,9 @@ void unmap_addresses(std::uint64_t base, std::uint64_t bytes) {
 
 void set_mapping_access(std::uint64_t base, std::uint64_t bytes, const CUmemAccessDesc& access) {
   const std::uint64_t device = Machine::get().device(access.location).mask();
+  require(access.flags == CU_MEM_ACCESS_FLAGS_PROT_NONE ||
+          access.flags == CU_MEM_ACCESS_FLAGS_PROT_READ ||
+          access.flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
   const auto with = [&](std::uint64_t mask, bool allowed) {
     return allowed ? mask | device : mask & ~device;
   };

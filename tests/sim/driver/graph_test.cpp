@@ -128,6 +128,37 @@ TEST_F(Graphs, UpdateFromAGraphOfTheSameShapeOnly) {
   for (CUgraph made : {graph, same, retyped}) EXPECT_OK(cuGraphDestroy(made));
 }
 
+TEST_F(Graphs, UpdatePairsNodesByTheirEdgesAndNotByTheirAge) {
+  CUgraphNode last = append(graph, 2);
+  CUgraphNode first = append(graph, 1);
+  EXPECT_OK(add_edge(first, last));
+  ASSERT_OK(cuGraphInstantiate(&exec, graph, 0));
+  CUgraph same = create();
+  append(same, 4, {append(same, 3)});
+  CUgraphExecUpdateResultInfo info{};
+  EXPECT_OK(cuGraphExecUpdate(exec, same, &info));
+  EXPECT_OK(cuGraphExecKernelNodeSetParams(exec, first, call("append", 5)));
+  EXPECT_OK(cuGraphLaunch(exec, stream));
+  EXPECT_THAT(read(data), ElementsAre(54));
+  EXPECT_OK(cuGraphExecDestroy(exec));
+  for (CUgraph made : {graph, same}) EXPECT_OK(cuGraphDestroy(made));
+}
+
+TEST_F(Graphs, UpdateNeedsEdgesInTheSameOrder) {
+  CUgraphNode root = append(graph, 1);
+  append(graph, 3, {root, append(graph, 2, {root})});
+  ASSERT_OK(cuGraphInstantiate(&exec, graph, 0));
+  CUgraph other = create();
+  root = append(other, 1);
+  append(other, 3, {append(other, 2, {root}), root});
+  CUgraphExecUpdateResultInfo info{};
+  EXPECT_FAILS(GRAPH_EXEC_UPDATE_FAILURE, cuGraphExecUpdate(exec, other, &info));
+  EXPECT_EQ(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+  EXPECT_NE(info.errorNode, nullptr);
+  EXPECT_OK(cuGraphExecDestroy(exec));
+  for (CUgraph made : {graph, other}) EXPECT_OK(cuGraphDestroy(made));
+}
+
 TEST_F(Graphs, ClonesAreIndependent) {
   CUgraphNode node = append(graph, 1);
   CUgraph clone = nullptr;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "sim/driver/fixture.hpp"
+#include "sim/machine/recorder.hpp"
 
 namespace cujit::sim::machine {
 namespace {
@@ -106,9 +107,39 @@ TEST_F(Simulator, NeverWritesToReadOnlyHostMemory) {
   EXPECT_FAILS(INVALID_VALUE, cuMemHostRegister(reinterpret_cast<void*>(4096), 4, 0));
   ASSERT_OK(cuMemHostRegister(pointer, 4, CU_MEMHOSTREGISTER_READ_ONLY));
   EXPECT_FAILS(INVALID_VALUE, cuMemcpyDtoH(pointer, data, 4));
+  EXPECT_FAILS(INVALID_VALUE,
+               cuStreamWriteValue32(stream, reinterpret_cast<CUdeviceptr>(pointer), 6, 0));
   EXPECT_OK(cuMemcpyHtoD(data, pointer, 4));
   EXPECT_THAT(read(data), ElementsAre(5));
   EXPECT_OK(cuMemHostUnregister(pointer));
+}
+
+TEST_F(Simulator, RefusesFlagsThatDoNotExist) {
+  EXPECT_FAILS(INVALID_VALUE, cuStreamWriteValue32(stream, ints(1), 1, 2));
+}
+
+TEST_F(Simulator, NeverMakesAHostFunctionWaitForItsOwnStream) {
+  const auto overfill = [](void* data) {
+    const auto& [own, event] = *static_cast<std::pair<CUstream, CUevent>*>(data);
+    for (int i = 0; i < 5000; ++i) EXPECT_OK(cuEventRecord(event, own));
+  };
+  std::pair handles{stream, new_event()};
+  EXPECT_OK(cuLaunchHostFunc(stream, overfill, &handles));
+  EXPECT_OK(cuStreamSynchronize(stream));
+}
+
+TEST_F(Simulator, AFaultStrandsNoGraphMemoryThatWasNeverAllocated) {
+  if (!in_own_process()) return;
+  CUdeviceptr scratch = 0;
+  CUgraph graph = nullptr;
+  ASSERT_OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  EXPECT_OK(cuMemAllocAsync(&scratch, 4, stream));
+  ASSERT_OK(cuStreamEndCapture(stream, &graph));
+  ints(1);
+  const std::uint64_t before = ledger().counters(0).stranded_allocations;
+  EXPECT_OK(launch("give_up", stream, 0, 0));
+  EXPECT_FAILS(LAUNCH_FAILED, cuStreamSynchronize(stream));
+  EXPECT_EQ(ledger().counters(0).stranded_allocations, before + 1);
 }
 
 TEST_F(Simulator, RefusesCompiledCode) {

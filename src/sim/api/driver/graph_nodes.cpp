@@ -103,6 +103,15 @@ void set(CUgraphExec exec, CUgraphNode node, Operation operation) {
 }
 
 #if CUDA_VERSION >= 12020
+/// Before CUDA 12.9, a child is always cloned.
+template <class Parameters>
+ChildGraph child_of(const Parameters* parameters) {
+  if constexpr (requires { parameters->ownership; }) {
+    if (parameters->ownership != 0) fail_unsupported("moving a child graph into its parent");
+  }
+  return child_of(parameters->graph);
+}
+
 Operation operation_of(CUgraphNodeParams* parameters) {
   CUgraphNodeParams& p = deref(parameters);
   switch (p.type) {
@@ -110,7 +119,7 @@ Operation operation_of(CUgraphNodeParams* parameters) {
     case CU_GRAPH_NODE_TYPE_MEMCPY: return copy_of(&p.memcpy.copyParams);
     case CU_GRAPH_NODE_TYPE_MEMSET: return fill_of(&p.memset);
     case CU_GRAPH_NODE_TYPE_HOST: return host_call_of(&p.host);
-    case CU_GRAPH_NODE_TYPE_GRAPH: return child_of(p.graph.graph);
+    case CU_GRAPH_NODE_TYPE_GRAPH: return child_of(&p.graph);
     case CU_GRAPH_NODE_TYPE_EMPTY: return Marker{};
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT: return EventWait{event_of(p.eventWait.event)};
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD: return EventRecord{event_of(p.eventRecord.event)};
@@ -327,7 +336,8 @@ void cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
 void cuGraphKernelNodeCopyAttributes(CUgraphNode to, CUgraphNode from) {
   const auto& source = Node::get(from).as<KernelLaunch>();
   auto& target = Node::get(to).as<KernelLaunch>();
-  target.cooperative = source.cooperative;
+  require(target.module->context == source.module->context);
+  set_cooperative(target, source.cooperative);
   target.priority = source.priority;
 }
 

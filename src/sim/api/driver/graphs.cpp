@@ -204,8 +204,11 @@ void cuUserObjectRelease(CUuserObject object, unsigned count) {
 
 void cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned count, unsigned flags) {
   require(flags <= CU_GRAPH_USER_OBJECT_MOVE);
-  Graph::get(graph).retain(UserObject::get(object), count);
-  if (flags != 0) UserObject::get(object).release(count);
+  Graph& holder = Graph::get(graph);
+  const auto held = UserObject::get(object).share();
+  // First, so that the graph gets nothing if the program lacks these references.
+  if (flags == CU_GRAPH_USER_OBJECT_MOVE) held->release(count);
+  holder.retain(*held, count);
 }
 
 void cuGraphReleaseUserObject(CUgraph graph, CUuserObject object, unsigned count) {

@@ -13,12 +13,21 @@ CUstreamAttrID checked_attribute(CUstreamAttrID id) {
   return id;
 }
 
-void access_value(CUstream handle, const ValueAccess& access) {
+void access_value(CUstream handle, ValueAccess access) {
   Stream& stream = Stream::resolve(handle);
   Allocation& allocation = Machine::get().memory.get(access.address, access.bytes);
   require(access.address % access.bytes == 0 && access.condition <= CU_STREAM_WAIT_VALUE_NOR);
+  require(access.wait || !allocation.is_read_only());
   allocation.touched = true;
-  stream.submit(access);
+  access.host_pages = allocation.host_pages;
+  stream.submit(std::move(access));
+}
+
+/// The one flag allows a reordering, which never happens here.
+template <class Word>
+void write_value(CUstream stream, CUdeviceptr address, Word value, unsigned flags) {
+  require(flags <= CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
+  access_value(stream, {address, value, sizeof value});
 }
 
 }  // namespace
@@ -108,13 +117,13 @@ void cuStreamAddCallback(CUstream stream, CUstreamCallback function, void* data,
 }
 
 void cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value,
-                             unsigned /*flags*/) {
-  access_value(stream, {address, value, sizeof value});
+                             unsigned flags) {
+  write_value(stream, address, value, flags);
 }
 
 void cuStreamWriteValue64_v2(CUstream stream, CUdeviceptr address, cuuint64_t value,
-                             unsigned /*flags*/) {
-  access_value(stream, {address, value, sizeof value});
+                             unsigned flags) {
+  write_value(stream, address, value, flags);
 }
 
 void cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value,
