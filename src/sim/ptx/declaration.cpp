@@ -120,6 +120,7 @@ class InitialiserParser {
     if (lexer_.accept("(")) {
       const auto shift = static_cast<unsigned>(std::countr_zero(number.bits));
       if (shift == 64 || number.bits >> shift != 0xff) lexer_.fail("a mask must select one byte");
+      if (size != 1) lexer_.fail("a mask initialises only a byte");
       const bool is_address = lexer_.peek().kind == Token::Kind::word;
       if (is_address) address(offset, shift);
       number.bits = is_address ? 0 : parse_expression(lexer_).bits >> shift & 0xffU;

@@ -82,6 +82,11 @@ void Lexer::scan() {
 
   const char c = ahead(0);
   std::size_t length = 1;
+  const auto take_name = [&] {
+    while (is_name(ahead(length)) || (ahead(length) == ':' && ahead(length + 1) == ':')) {
+      length += ahead(length) == ':' ? 2 : 1;
+    }
+  };
   if (is_digit(c) || (c == '.' && is_digit(ahead(1)))) {
     next_.kind = Token::Kind::number;
     const bool decimal = c != '0' || !is_letter(ahead(1)) || is_exponent(ahead(1));
@@ -91,19 +96,15 @@ void Lexer::scan() {
     while (is_name(ahead(length)) || ahead(length) == '.' || is_exponent_sign(length)) ++length;
   } else if (is_name(c) || (c == '%' && is_name(ahead(1)))) {
     next_.kind = Token::Kind::word;
-    for (;;) {
-      if (is_name(ahead(length)) || (ahead(length) == '.' && is_name(ahead(length + 1)))) {
-        ++length;
-      } else if (ahead(length) == ':' && ahead(length + 1) == ':') {
-        length += 2;
-      } else {
-        break;
-      }
+    take_name();
+    while (ahead(length) == '.' && is_name(ahead(length + 1))) {
+      ++length;
+      take_name();
     }
   } else if (c == '.' && is_name(ahead(1))) {
     next_.kind = Token::Kind::directive;
     ++position_;
-    while (is_name(ahead(length))) ++length;
+    take_name();
   } else if (c == '"') {
     while (ahead(length) != '"') {
       if (ahead(length) == '\\') ++length;

@@ -219,6 +219,9 @@ class Parser {
         lexer_.accept_directive("extern") ? Linkage::external : Linkage::internal;
     const auto space = accept_space(lexer_);
     if (!space) lexer_.fail_expecting("an instruction or a declaration");
+    if (linkage == Linkage::external && space != Space::shared) {
+      lexer_.fail("in a function, only a .shared variable can be .extern");
+    }
     std::size_t index = function.variables.size();
     parse_variables(lexer_, *space, linkage, function.variables, initialiser_budget_);
     for (; index < function.variables.size(); ++index) {
@@ -267,7 +270,7 @@ class Parser {
 
   void label(Function& function, std::string_view label, std::uint32_t line) {
     if (lexer_.accept_directive("callprototype")) {
-      // An indirect call is checked against its callee when it runs.
+      // A call passes what its own operands hold, so the prototype adds nothing.
       parse_parameters(lexer_);
       name();
       parse_parameters(lexer_);

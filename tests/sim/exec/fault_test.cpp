@@ -67,6 +67,14 @@ TEST(Fault, AWholeWarpThatRunsOneElementOverIsCaught) {
   }
 }
 
+TEST(Fault, AnInstructionLosesTheMemoryThatItsThreadFrees) {
+  const LaunchResult result =
+      run_ptx("call (%x0), malloc, (16); again: st.b32 [%x0], 1; call free, (%x0); bra again;", {},
+              ".extern .func malloc(); .extern .func free();")
+          .result;
+  EXPECT_THAT(fault_of(result), HasSubstr("4-byte store"));
+}
+
 TEST(Fault, ReadOnlyMemoryIsNotWritten) {
   Simulation simulation{kernel_ptx("ld.b32 %r0, [%own]; st.b32 [%own], 1;")};
   const auto out = simulation.device.allocate<unsigned>(32, false);

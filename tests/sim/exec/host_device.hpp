@@ -55,7 +55,10 @@ class HostDevice final : public DeviceServices {
   }
   bool heap_free(std::uint64_t address) override {
     const std::lock_guard lock{mutex_};
-    return std::erase(heap, address) != 0;
+    if (std::erase(heap, address) == 0) return false;
+    // The bytes stay, since another worker may still remember the range.
+    ranges_.at(address).end = address;
+    return true;
   }
 
   void print(std::string_view text) override {

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "sim/exec/support.hpp"
 
 namespace cujit::sim::testing {
@@ -63,6 +65,7 @@ TEST(Image, RefusesMalformedInstructionsWithTheirLine) {
       {"{ inside: ret; } bra inside;", "no label 'inside'"},
       {".param .b64 a; ld.param.b64 %x0, [a+4];", "outside the 8 bytes"},
       {"ld.global.v4.b32 {%r0, %r1}, [%out];", "must have 4 elements"},
+      {"mov.u32 %r0, %tid.x+4;", "only an address can have an offset"},
       {"call nobody;", "not a declared function"},
       {".local .b8 huge[600000];", "past the limit"},
   };
@@ -71,12 +74,43 @@ TEST(Image, RefusesMalformedInstructionsWithTheirLine) {
   }
 }
 
+TEST(Image, RefusesASmallTextThatWouldDecodeToMuch) {
+  const auto repeated = [](std::string_view piece, std::size_t count) {
+    return fmt::to_string(fmt::join(std::vector(count, piece), ""));
+  };
+  const std::pair<std::string, const char*> cases[] = {
+      {kernel_ptx("a: t: .branchtargets a" + repeated(", a", 10'000) + ";" +
+                  repeated("brx.idx 0, t;", 10'000)),
+       "branch cases are past the limit"},
+      {kernel_ptx("ld" + repeated(".ca", 1025) + ";"), "too many modifiers"},
+      {kernel_ptx(".shared .b8 s[0x100001]; st.shared.b8 [s], 1;"), "bytes of shared memory"},
+      {module(".entry k(.param .b8 p[32765]) {}"), "bytes of parameters"},
+  };
+  for (const auto& [text, message] : cases) EXPECT_THAT(load_error({text}), HasSubstr(message));
+}
+
+TEST(Image, ADeviceFunctionReadsTheKernelsParametersOnlyIfItSaysSo) {
+  const auto run = [](std::string_view space) {
+    return run_ptx(
+        "mov.u64 %x0, out; call f, (%x0);", {},
+        fmt::format(".func f(.reg .b64 p) {{ ld.{}.b64 p, [p]; st.b32 [p], 7; }}", space));
+  };
+  EXPECT_THAT(run("param::entry").out, Each(7));
+  EXPECT_THAT(fault_of(run("param").result), HasSubstr("does not support 'ld.param.b64'"));
+}
+
 TEST(Image, UnsupportedInstructionStopsOnlyThreadsThatReachIt) {
   const std::pair<const char*, const char*> cases[] = {
       {"tex.1d.v4.s32.s32 {%r0, %r1, %r2, %r3}, [%x0, {%r4}];", "'tex.1d.v4.s32.s32' (textures"},
       {"wgmma.fence.sync.aligned;", "'wgmma.fence.sync.aligned'"},
       {"barrier.cluster.arrive;", "(clusters)"},
       {"call cudaLaunchDevice;", "device-side launch"},
+      {"mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32 {%r0, %r1, %r2, %r3}, {%r4, %r5}, {%r6}, "
+       "{%r0, %r1, %r2, %r3};",
+       "s32.s4.s4.s32'"},
+      {"cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+       ".L2::cache_hint [%r0], [%x0], 16, [%r1], %r2, %x1;",
+       "(clusters)"},
   };
   for (const auto& [instruction, name] : cases) {
     const std::string body = fmt::format("setp.gt.u32 %p0, %t, 2; @%p0 {}", instruction);

@@ -48,6 +48,24 @@ TEST(Memory, WideRegistersMoveWhole) {
               ElementsAre(6, 8, 5, 6));
 }
 
+TEST(Memory, AKernelsParametersAreGlobalMemoryToo) {
+  EXPECT_THAT(results_of("cvta.param.u64 %x0, out; isspacep.global %p0, %x0;"
+                         "cvta.to.global.u64 %x0, %x0; ld.global.b64 %x1, [%x0];"
+                         "@%p0 st.b32 [%x1], 1;",
+                         1),
+              Each(1));
+}
+
+TEST(Memory, PrintfLeavesConversionsPastItsLastArgumentAsWritten) {
+  std::string format;
+  for (unsigned i = 0; i < 33; ++i) format += "37, 100, ";
+  Simulation simulation{kernel_ptx(
+      "call (%r0), vprintf, (format, %out);",
+      fmt::format(".extern .func vprintf(); .global .b8 format[] = {{{}37, 37, 0}};", format))};
+  simulation.run("k", {}, simulation.device.allocate<unsigned>(33).data());
+  EXPECT_EQ(simulation.device.output, std::string(32, '0') + "%d%");
+}
+
 TEST(Memory, AtomicsOfSeveralWorkersAllCount) {
   Simulation simulation{kernel_ptx("red.add.f32 [%out], 1.0; atom.inc.u32 %r0, [%out+4], -1;"), 4};
   const auto out = simulation.device.allocate<unsigned>(2);

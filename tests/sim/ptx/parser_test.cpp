@@ -21,6 +21,12 @@ std::string error_of(const std::string& text) {
   return "it parsed";
 }
 
+std::string repeated(std::string_view piece, unsigned count) {
+  std::string text;
+  while (count-- > 0) text += piece;
+  return text;
+}
+
 TEST(Parser, ReadsTheHeaderAndFileNames) {
   const std::string text = header + R"(.file 2 "a\\b\303\251.cu", 1, 2 /* two
     lines */ .section .debug_str { name: .b8 1, 2 .b32 .debug_abbrev+4 } // end)";
@@ -33,11 +39,11 @@ TEST(Parser, ReadsTheHeaderAndFileNames) {
 
 TEST(Parser, ReadsEachKindOfOperand) {
   const std::string text =
-      header + ".entry k() { @!p call.a::b .c x|y, {a, _}, [v+-4], !q, (r), -0f3F800000, v+8; }";
+      header + ".entry k() { @!p call.a::b .c::d x|y, {a, _}, [v+-4], !q, (r), -0f3F800000, v+8; }";
   const Module module = parse(text, "input");
   const auto& operation = std::get<Operation>(module.functions[0].body[0].content);
   EXPECT_TRUE(operation.guard_negated);
-  EXPECT_EQ(operation.mnemonic, "call.a::b .c");
+  EXPECT_EQ(operation.mnemonic, "call.a::b .c::d");
   ASSERT_EQ(operation.operands.size(), 7);
   EXPECT_EQ(operation.operands[0].elements[1].name, "y");
   EXPECT_EQ(operation.operands[1].kind, Operand::Kind::vector);
@@ -84,6 +90,8 @@ TEST(Parser, NamesTheLineAndTheProblem) {
       {".global .b64 x = 99999999999999999999;", "at most 64 bits"},
       {".global .b8 x = 1 / 0;", "divided by zero"},
       {".shared .b8 x = 1;", "cannot have an initialiser"},
+      {".global .b32 x = 0xff00(x);", "only a byte"},
+      {".entry k() { .extern .global .b32 x; }", "only a .shared variable"},
       {".file 1 \"open", "a string never ends"},
       {"/* open", "a comment never ends"},
       {"\x7f"
@@ -92,6 +100,10 @@ TEST(Parser, NamesTheLineAndTheProblem) {
       {".entry k() " + std::string(100'000, '{'), "nested more deeply"},
       {".entry k() { op " + std::string(100'000, '{'), "nested more deeply"},
       {".global .b8 x = " + std::string(100'000, '('), "nested more deeply"},
+      {".global .b8 x" + repeated("[1]", 100'000), "nested more deeply"},
+      {".global .b8 x = " + repeated("1?1:", 100'000), "nested more deeply"},
+      {".entry k() { op a" + repeated(", a", 1024), "more operands than the limit"},
+      {".global .align 0x200000 .b8 x;", "past the limit"},
       {".global .b64 x[0x10000000][0x10000000];", "larger than the limit"},
       {".global .b8 x[2][0x40000000] = {{}, {1}};", "initialisers are past the limit"},
       {".entry k() { .reg .b32 r<999999999>; }", "past the limit"},

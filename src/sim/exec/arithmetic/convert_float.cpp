@@ -200,8 +200,12 @@ void decode_float_to_float(Decoder& decoder, Type to, Type from) {
 bool decode_tiny_floats(Decoder& decoder) {
   constexpr FormatId ids[] = {FormatId::e4m3, FormatId::e5m2, FormatId::e2m3, FormatId::e3m2,
                               FormatId::e2m1};
-  const auto index =
-      decoder.accept_one_of({"e4m3x2", "e5m2x2", "e2m3x2", "e3m2x2", "e2m1x2", "ue8m0x2"});
+  constexpr std::string_view names[] = {"e4m3x2", "e5m2x2",  "e2m3x2", "e3m2x2",
+                                        "e2m1x2", "ue8m0x2", "f16x2",  "bf16x2"};
+  const auto tiny_names = std::span{names}.first(std::size(ids) + 1);
+  // The result's type is written first. Reading it from a copy leaves it to be taken.
+  const auto first = Decoder{decoder}.accept_one_of(names);
+  const auto index = decoder.accept_one_of(tiny_names);
   if (!index) return false;
   const bool is_scale = *index == std::size(ids);
   const FormatId tiny = is_scale ? FormatId::e4m3 : ids[*index];
@@ -213,8 +217,7 @@ bool decode_tiny_floats(Decoder& decoder) {
   if (other == Type::f32) {
     emit_as_written(decoder, is_scale ? slow<to_scales>() : slow<soft_pair>(), {pair, other, other},
                     mode.bits());
-  } else if (mode.finite || mode.rounding != Rounding::nearest) {
-    // Only the narrowing forms have these modifiers.
+  } else if (first == index) {
     emit_as_written(decoder, is_scale ? slow<halves_to_scales>() : slow<soft_packed>(),
                     {pair, other}, mode.bits());
   } else {

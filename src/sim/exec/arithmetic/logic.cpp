@@ -105,9 +105,12 @@ void decode_lop3(Decoder& decoder) {
   const auto table = decoder.literal(4);
   if (!table) decoder.malformed("the truth table must be a constant");
   const auto combine = decoder.accept_one_of({"and", "or"});
-  emit_uniform(decoder, fast<lookup>(), type, 3, static_cast<U8>(*table));
+  const Slot result = decoder.destination(0, type);
+  decoder.emit(fast<lookup>(),
+               {result, decoder.source(1, type), decoder.source(2, type), decoder.source(3, type)},
+               static_cast<U8>(*table));
   if (!combine) return;
-  const Slot nonzero = emit_temporary(decoder, lanewise<any_bit>, decoder.destination(0, type));
+  const Slot nonzero = emit_temporary(decoder, lanewise<any_bit>, result);
   decoder.emit(*combine == 0 ? on_predicates<std::bit_and<>> : on_predicates<std::bit_or<>>,
                {decoder.second_destination(0), nonzero, decoder.source(5, Type::pred)});
 }

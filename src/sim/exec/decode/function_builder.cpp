@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/exec/decode/kernel_plan.hpp"
 #include "sim/exec/decode/vocabulary.hpp"
@@ -24,6 +25,9 @@ ptx::Operand operand_named(std::string_view name) {
   operand.name = name;
   return operand;
 }
+
+/// As much of the text's own words as a message quotes.
+std::string_view excerpt(std::string_view text) { return text.substr(0, 200); }
 
 void sort_unique(std::vector<std::uint32_t>& values) {
   std::sort(values.begin(), values.end());
@@ -74,8 +78,9 @@ void FunctionBuilder::run() {
   }
   line_ = syntax_.body.back().line;
   mnemonic_ = {};
+  scopes_.close();
   begin_instruction();
-  emit_return();
+  emit_epilogue();
   finish();
 }
 
@@ -130,7 +135,12 @@ void FunctionBuilder::bind_interface() {
     }
     return FrameField{find_local(variable.name)->place, static_cast<std::uint32_t>(variable.size)};
   };
-  for (const ptx::Variable& result : syntax_.results) function_.results.push_back(bind(result));
+  for (const ptx::Variable& result : syntax_.results) {
+    function_.results.push_back(bind(result));
+    if (result.space != Space::reg || epilogue_) continue;
+    epilogue_ = static_cast<std::uint32_t>(draft_.labels.size());
+    draft_.labels.push_back(0);
+  }
   for (const ptx::Variable& parameter : syntax_.parameters) {
     const FrameField field = function_.parameters.emplace_back(bind(parameter));
     if (parameter.space != Space::reg) continue;
@@ -140,13 +150,22 @@ void FunctionBuilder::bind_interface() {
 }
 
 void FunctionBuilder::emit_return() {
+  if (epilogue_) return emit_jump_to(*epilogue_, guard_);
+  emit_stop(syntax_.is_kernel ? exit_thread : return_to_caller);
+}
+
+/// It stands outside the body's blocks, whose registers may hide the results' names.
+void FunctionBuilder::emit_epilogue() {
+  if (const auto label = std::exchange(epilogue_, std::nullopt)) {
+    draft_.labels[*label] = static_cast<std::uint32_t>(draft_.steps.size());
+  }
   for (std::size_t i = 0; i < syntax_.results.size(); ++i) {
     const ptx::Variable& result = syntax_.results[i];
     if (result.space != Space::reg) continue;
     emit_field_store(*this, source(operand_named(result.name), result.type),
                      function_.results[i].offset, result.type);
   }
-  emit_stop(syntax_.is_kernel ? exit_thread : return_to_caller);
+  emit_return();
 }
 
 /// A block's labels can be named before they appear.
@@ -233,9 +252,9 @@ void FunctionBuilder::decode(const ptx::Operation& operation) {
     emit_widenings();
   } catch (const Unsupported& error) {
     draft_.steps.resize(first_step);
-    const std::string_view reason = error.what();
-    emit_unsupported(reason.empty() ? fmt::format("'{}'", mnemonic_)
-                                    : fmt::format("'{}' ({})", mnemonic_, reason));
+    const std::string_view reason = excerpt(error.what());
+    emit_unsupported(reason.empty() ? fmt::format("'{}'", excerpt(mnemonic_))
+                                    : fmt::format("'{}' ({})", excerpt(mnemonic_), reason));
   }
   if (draft_.steps.size() > first_step) draft_.steps[first_step].instruction.weight = 1;
 }
@@ -265,9 +284,13 @@ void FunctionBuilder::emit_jump(std::string_view label, std::optional<Slot> cond
   if (target == nullptr || target->kind != Binding::Kind::label) {
     malformed(fmt::format("there is no label '{}'", label));
   }
-  emit(branch, {}).guard = condition.value_or(guard_);
+  emit_jump_to(target->place, condition.value_or(guard_));
+}
+
+void FunctionBuilder::emit_jump_to(std::uint32_t label, Slot condition) {
+  emit(branch, {}).guard = condition;
   draft_.steps.back().flow = Step::Flow::jump;
-  draft_.steps.back().label = target->place;
+  draft_.steps.back().label = label;
 }
 
 Instruction& FunctionBuilder::emit_stop(Handler handler) {
@@ -297,7 +320,7 @@ void FunctionBuilder::finish() {
 void FunctionBuilder::malformed(std::string_view message, PtxError::Kind kind) const {
   throw PtxError{module().name, line_,
                  mnemonic_.empty() ? std::string{message}
-                                   : fmt::format("'{}': {}", mnemonic_.substr(0, 200), message),
+                                   : fmt::format("'{}': {}", excerpt(mnemonic_), message),
                  kind};
 }
 

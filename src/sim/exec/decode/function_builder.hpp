@@ -105,6 +105,8 @@ class FunctionBuilder {
   void decode(const ptx::Operation& operation);
   void begin_instruction();
   void emit_unsupported(std::string_view what);
+  void emit_jump_to(std::uint32_t label, Slot condition);
+  void emit_epilogue();
   void finish();
 
   std::optional<Register> find_register(std::string_view name, unsigned part, bool is_written);
@@ -124,6 +126,7 @@ class FunctionBuilder {
   std::unordered_map<const ptx::Variable*, std::uint32_t> local_offsets_;
   std::vector<std::uint64_t> frame_ends_;  // By open block: where its `.param` variables end.
   std::uint32_t register_declarations_ = 0;
+  std::optional<std::uint32_t> epilogue_;  // Its label, if it has `.reg` results to store.
   std::unordered_map<std::uint64_t, std::uint32_t> virtual_registers_;
   std::map<ptx::SourcePosition, std::uint32_t> source_nodes_;  // The latest at each position.
 

@@ -48,6 +48,8 @@ class Linker {
   /// A slot in the constants' bank whose cells of `cell_bytes`, 4 or 8, all hold `bits`.
   /// Its first word also serves as a predicate.
   Slot constant(std::uint64_t bits, unsigned cell_bytes);
+  /// Counts the labels of one `brx`, and gives the program's total.
+  std::uint64_t add_branch_cases(std::size_t count) { return branch_cases_ += count; }
 
  private:
   struct Definition {
@@ -84,6 +86,7 @@ class Linker {
   std::unordered_map<std::string_view, Export> exports_;
   std::unordered_map<const ptx::Variable*, std::uint32_t> inner_symbols_;
   std::array<std::unordered_map<std::uint64_t, Slot>, 2> constants_;  // Of 4 and of 8 bytes.
+  std::uint64_t branch_cases_ = 0;
 };
 
 }  // namespace cujit::sim

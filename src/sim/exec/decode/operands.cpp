@@ -79,7 +79,7 @@ Slot FunctionBuilder::source(const ptx::Operand& operand, Type type, unsigned pa
   if (operand.kind == Kind::number) {
     const auto bits = operand.number.as(type);
     if (!bits) malformed(fmt::format("a floating-point literal is no .{} value", name_of(type)));
-    return constant(part == 0 ? *bits : 0, type);
+    return constant(*bits, type);
   }
   if (operand.kind != Kind::name) malformed("an operand must be a register or a constant");
   if (operand.negated && type != Type::pred) malformed("only a predicate can be negated");
@@ -140,7 +140,9 @@ bool FunctionBuilder::materialise(const ptx::Operand& operand, Type type, Slot t
   const Binding* const local = find_local(operand.name);
   const Entity* const global = local == nullptr ? find_global(operand.name) : nullptr;
   if (local == nullptr && global == nullptr) {
-    return emit_special_register(*this, operand.name, type, to);
+    const bool is_special = emit_special_register(*this, operand.name, type, to);
+    if (is_special && operand.number.bits != 0) malformed("only an address can have an offset");
+    return is_special;
   }
   if (type == Type::pred) return false;
 

@@ -39,6 +39,10 @@ std::vector<Interval> live_intervals(Draft& draft) {
   std::vector<Interval> loop(count);
   for (std::size_t i = 0; i < count; ++i) loop[i] = {i, i};
   for (std::size_t i = 0; i < count; ++i) {
+    // `starts_fresh` is of the text's order, which layout changes even where it leaves no jump.
+    if (i > 0 && draft.steps[i].instruction.location < draft.steps[i - 1].instruction.location) {
+      stretch[i] = 1;
+    }
     if (draft.steps[i].flow == Step::Flow::next) continue;
     stretch[i + 1] = 1;
     if (draft.steps[i].flow != Step::Flow::jump) continue;

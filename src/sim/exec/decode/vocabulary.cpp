@@ -38,8 +38,8 @@ constexpr std::string_view modifiers =
     " e4m3x4 e5m2x4 s2f6x2 b8x16 b6x16_p32 b4x16_p64"
     // Memory.
     " global shared local const param to v2 v4 v8 weak volatile relaxed acquire release acq_rel sc"
-    " mmio cta cluster gpu gl sys ca cg cs lu cv wb wt nc unified L1 L2 add inc dec min max exch "
-    "cas"
+    " mmio cta cluster gpu gl sys ca cg cs lu cv wb wt nc unified L1 L2"
+    " add inc dec min max exch cas"
     " proxy alias async tensormap generic mbarrier_init sync_restrict bulk tensor reduce prefetch"
     " tile im2col im2col_no_offs 1d 2d 3d 4d 5d multicast bulk_group cp_mask read mbarrier"
     " commit_group wait_group wait_all noinc init inval arrive arrive_drop noComplete expect_tx"

@@ -7,8 +7,8 @@
 
 namespace cujit::sim {
 
-/// For an opcode that no family decodes: the feature that it belongs to, which may be empty, or
-/// nothing if PTX has no such opcode.
+/// For an opcode that no family decodes: the feature that it belongs to, or nothing if PTX has no
+/// such opcode.
 std::optional<std::string_view> missing_feature(std::string_view opcode);
 
 /// Whether any PTX instruction has this modifier.

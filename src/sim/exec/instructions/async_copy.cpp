@@ -100,6 +100,7 @@ void decode_bulk(Decoder& decoder) {
   const Space to = accept_space(decoder);
   const Space from = accept_space(decoder);
   if (to == Space::generic || from == Space::generic) decoder.unsupported();
+  if (decoder.accept("multicast::cluster")) decoder.unsupported("clusters");
   const bool signals = decoder.accept("mbarrier::complete_tx::bytes");
   if (!signals) decoder.accept("bulk_group");
   accept_cache_hints(decoder, signals ? 4 : 3);

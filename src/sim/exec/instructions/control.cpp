@@ -2,11 +2,14 @@
 
 #include "sim/exec/instructions/control.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "sim/exec/decode/function_builder.hpp"
 #include "sim/exec/instructions/families.hpp"
 #include "sim/exec/run/warp.hpp"
+#include "sim/ptx/limits.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -36,6 +39,11 @@ void decode_brx(Decoder& decoder) {
   const Slot index = decoder.source(0, Type::u32);
   const Binding* const table = function.find_local(decoder.operand(1).name);
   if (table == nullptr || table->targets == nullptr) decoder.malformed("it needs .branchtargets");
+  if (function.linker().add_branch_cases(table->targets->labels.size()) >
+      ptx::limits::branch_cases) {
+    decoder.malformed(
+        fmt::format("branch cases are past the limit of {}", ptx::limits::branch_cases));
+  }
   for (std::uint32_t number = 0; const std::string_view label : table->targets->labels) {
     const Slot chosen = function.temporary(Type::pred);
     function.emit(select_case, {chosen, index, function.guard()}, number++).guard = always;

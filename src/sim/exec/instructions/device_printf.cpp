@@ -10,6 +10,8 @@
 namespace cujit::sim {
 namespace {
 
+/// CUDA prints the conversions of any further arguments as they are written.
+constexpr int most_arguments = 32;
 /// Widths and precisions stop here, so that a kernel cannot ask the host for gigabytes.
 constexpr int widest_field = 65536;
 
@@ -65,6 +67,11 @@ class Formatter {
   void convert() {
     const std::string_view whole = rest_;
     accept('%');
+    if (printed_.arguments >= most_arguments) {
+      accept('%');
+      printed_.text += '%';
+      return;
+    }
     const std::string head = '%' + std::string{take_all_of("-+ #0")} + "*.*";
     const int width = field_size();
     const int precision = accept('.') ? field_size() : -1;

@@ -231,7 +231,8 @@ Handler choose_handler(AccessMode mode, Type type, unsigned count) {
 void decode_load_or_store(Decoder& decoder) {
   const bool stores = decoder.opcode() == "st";
   if (decoder.accept_one_of({"async", "bulk"})) decoder.unsupported("clusters");
-  AccessMode mode{.space = accept_space(decoder),
+  const bool names_entry = decoder.accept("param::entry");
+  AccessMode mode{.space = names_entry ? Space::param : accept_space(decoder),
                   .kind = stores ? AccessKind::write : AccessKind::read};
   mode.ordering = accept_ordering(decoder, Ordering::weak);
   mode.scope =
@@ -256,6 +257,10 @@ void decode_load_or_store(Decoder& decoder) {
   if (mode.space == Space::param &&
       emit_named_parameter_access(decoder, decoder.operand(address), type, values, stores)) {
     return;
+  }
+  // There, plain `.param` is the function's own, whose address PTX gives only as a local one.
+  if (mode.space == Space::param && !names_entry && !decoder.function().function().is_kernel) {
+    decoder.unsupported("a device function's parameter that is not named");
   }
   Instruction& instruction = emit_access(decoder, load<uint32_t, 1>, mode, address, values);
   instruction.handler = choose_handler(AccessMode::of(instruction), type, count);

@@ -175,7 +175,7 @@ void decode_product(Decoder& decoder, bool is_wmma) {
   // wmma on halves names only the types of D and C.
   const Type d = decoder.type();
   const Type second = decoder.type();
-  const auto third = decoder.accept_type();
+  const auto third = is_wmma ? decoder.accept_type() : decoder.type();
   const Type a = third ? second : Type::f16;
   const Type b = third.value_or(Type::f16);
   const Type c = third ? decoder.type() : second;

@@ -154,7 +154,8 @@ void decode_mov(Decoder& decoder) {
   const Slot to = decoder.destination(0, type);
   const Binding* const local = decoder.function().find_local(decoder.operand(1).name);
   const bool is_register = local != nullptr && local->kind == Binding::Kind::reg;
-  if (is_register || !decoder.function().materialise(decoder.operand(1), type, to)) {
+  if (is_register || decoder.operand(1).negated ||
+      !decoder.function().materialise(decoder.operand(1), type, to)) {
     decoder.emit(copier(type), {to, decoder.source(1, type)});
   }
 }
@@ -188,6 +189,8 @@ void test_space(Lanes& lanes, const Instruction& instruction) {
   write_active(lanes, instruction.operands[0], [&](unsigned lane) {
     const uint64_t address = addresses[lane];
     const Space space = space_at(address);
+    // PTX puts the parameters' window inside the global one.
+    if (space == Space::param && wanted == Space::global) return true;
     if (space != Space::global || window_of(wanted) != 0) return space == wanted;
     const auto holds_it = [&](const VariableInfo& variable) {
       return variable.space == Space::constant &&

@@ -75,6 +75,8 @@ void allocate(Lanes& lanes, const Instruction& instruction) {
 
 void deallocate(Lanes& lanes, const Instruction& instruction) {
   const Source<uint64_t> addresses{lanes, instruction.operands[1]};
+  // Or else an instruction that has used the memory could go on doing so.
+  warp_of(lanes).ranges.fill({});
   for_each_lane(lanes.mask, [&](unsigned lane) {
     if (addresses[lane] == 0 || warp_of(lanes).grid.device.heap_free(addresses[lane])) return;
     throw Trap{FaultKind::illegal_address, lane,

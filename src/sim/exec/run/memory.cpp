@@ -36,13 +36,19 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
     if (mode.kind == AccessKind::atomic) return {};
     return {begin, warp.stack.stride(), host(warp.stack.memory(0)), warp.stack.stride()};
   }
-  if (space == Space::param) {
+  const auto parameters_at = [&](std::uint64_t start) -> Window {
     if (mode.kind != AccessKind::read) return {};
-    return {begin, warp.grid.parameters.size() * sizeof(CacheLine),
+    return {start, warp.grid.parameters.size() * sizeof(CacheLine),
             host(warp.grid.parameters.data())};
-  }
+  };
+  if (space == Space::param) return parameters_at(begin);
   MemoryRange& range = cached_range(warp, instruction);
-  if (address < range.begin || address >= range.end) {
+  // A range that ends too soon may have been freed by another worker, and allocated again.
+  if (address < range.begin || address >= range.end || range.end - address < mode.size) {
+    // `isspacep` calls these addresses global.
+    if (space == Space::global && space_at(address) == Space::param) {
+      return parameters_at(param_window);
+    }
     range = warp.grid.find_range(address);
     if (warp.bounds != nullptr && range.begin != range.end) {
       warp.bounds->reached(warp.grid, describe_access(warp, lane, mode, address));
