@@ -76,25 +76,32 @@ std::string Finding::key() const {
   return fmt::format("{}\n{}\n{}", name_of(check), summary, fmt::join(places, "\n"));
 }
 
-bool Reporter::is_suppressed(const Finding& finding) const {
+bool Reporter::suppress(const Finding& finding) const {
+  if (settings.suppressions.empty()) return false;
   std::vector<std::string> texts{finding.address};
   for (const Party& party : finding.parties) {
     texts.push_back(party.kernel);
     for (std::string& place : party.places()) texts.push_back(std::move(place));
   }
-  return std::ranges::any_of(settings.suppressions, [&](const Suppression& rule) {
-    return rule.check.value_or(finding.check) == finding.check &&
-           std::ranges::any_of(texts, [&](const std::string& text) { return rule.matches(text); });
-  });
+  bool is_suppressed = false;
+  for (const Suppression& rule : settings.suppressions) {
+    const auto matches = [&](const std::string& text) { return rule.matches(text); };
+    if (rule.check.value_or(finding.check) == finding.check &&
+        std::ranges::any_of(texts, matches)) {
+      matched_(rule);
+      is_suppressed = true;
+    }
+  }
+  return is_suppressed;
 }
 
 void Reporter::add(const Finding& finding) {
+  // Each time, since a rule may name the address, which the key leaves out.
+  if (suppress(finding)) return;
   const std::string key = finding.key();
   const std::lock_guard lock{mutex_};
   const auto [entry, is_new] = seen_.try_emplace(key);
   Seen& seen = entry->second;
-  if (is_new) seen.is_suppressed = is_suppressed(finding);
-  if (seen.is_suppressed) return;
   seen.count += finding.count;
   record_(key, is_new ? json_of(finding) : "", finding.count);
   if (!is_new) return;
@@ -107,7 +114,7 @@ void Reporter::print_totals() {
   const std::lock_guard lock{mutex_};
   for (const auto& [key, seen] : seen_) {
     if (seen.count == seen.printed) continue;
-    print_(fmt::format("the {} came up {} times in all", "finding of " + seen.heading, seen.count));
+    print_(fmt::format("the finding of {} came up {} times in all", seen.heading, seen.count));
   }
 }
 

@@ -24,7 +24,7 @@ struct Party {
   std::string action{};  ///< "4-byte write"
   std::string kernel{};  ///< Demangled; empty for a call by the host.
   std::optional<Thread> by{};
-  std::uint32_t stream = 0;  ///< Its number, where that matters.
+  std::uint32_t stream = 0;  ///< Its id, where that matters.
   CodeLocation code{};
   HostStack caller{};
 
@@ -50,9 +50,14 @@ class Reporter {
   using Record =
       std::function<void(const std::string& key, const std::string& json, std::uint64_t count)>;
   using Print = std::function<void(const std::string& text)>;
+  /// Gets each rule that matches a finding.
+  using Matched = std::function<void(const Suppression& rule)>;
 
-  Reporter(Settings chosen, Print print, Record record)
-      : settings{std::move(chosen)}, print_{std::move(print)}, record_{std::move(record)} {}
+  Reporter(Settings chosen, Print print, Record record, Matched matched)
+      : settings{std::move(chosen)},
+        print_{std::move(print)},
+        record_{std::move(record)},
+        matched_{std::move(matched)} {}
 
   void add(const Finding& finding);
   /// Prints the totals of those that came up again after they were printed.
@@ -62,16 +67,16 @@ class Reporter {
 
  private:
   struct Seen {
-    bool is_suppressed = false;
     std::string heading;
     std::uint64_t printed = 0;
     std::uint64_t count = 0;
   };
 
-  [[nodiscard]] bool is_suppressed(const Finding& finding) const;
+  [[nodiscard]] bool suppress(const Finding& finding) const;
 
   Print print_;
   Record record_;
+  Matched matched_;
   std::mutex mutex_;
   std::map<std::string, Seen> seen_;
 };

@@ -11,6 +11,7 @@ namespace cujit::sim::check {
 namespace {
 
 constexpr std::string_view heading = "version 1";
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view accepted = "memory, uninit, race, sync, stream, leak, same-value or all";
 
 constexpr unsigned bit_of(Check check) { return 1U << static_cast<unsigned>(check); }
@@ -52,7 +53,7 @@ std::vector<Suppression> read_suppressions(const std::string& path) {
   std::vector<Suppression> rules;
   int number = 0;
   for (std::string text; std::getline(file, text);) {
-    ++number;
+    if (++number == 1 && text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
     const std::string_view line = trimmed(text);
     if (line.empty() || line.front() == '#' || line == heading) continue;
     if (line.starts_with("version ")) {
@@ -72,28 +73,36 @@ std::vector<Suppression> read_suppressions(const std::string& path) {
 
 }  // namespace
 
-bool Suppression::matches(std::string_view text) const {
+bool Suppression::matches(std::string_view subject) const {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   std::string_view rest = pattern;
   for (std::size_t star = 0; (star = rest.find('*')) != std::string_view::npos;) {
-    const std::size_t at = text.find(rest.substr(0, star));
+    const std::size_t at = subject.find(rest.substr(0, star));
     if (at == std::string_view::npos) return false;
-    text.remove_prefix(at + star);
+    subject.remove_prefix(at + star);
     rest.remove_prefix(star + 1);
   }
-  for (std::size_t at = 0; (at = text.find(rest, at)) != std::string_view::npos; ++at) {
+  for (std::size_t at = 0; (at = subject.find(rest, at)) != std::string_view::npos; ++at) {
     // "k.cu:1" must not hide line 12.
     const std::size_t end = at + rest.size();
-    if (rest.empty() || end == text.size() || !is_digit(rest.back()) || !is_digit(text[end])) {
+    if (rest.empty() || end == subject.size() || !is_digit(rest.back()) ||
+        !is_digit(subject[end])) {
       return true;
     }
   }
   return false;
 }
 
+std::string Suppression::text() const {
+  return fmt::format("{}:{}", check ? name_of(*check) : "all", pattern);
+}
+
 Settings Settings::parse(std::string_view list, const std::string& suppression_file) {
   Settings settings{parse_checks(list), {}};
   if (!suppression_file.empty()) settings.suppressions = read_suppressions(suppression_file);
+  std::erase_if(settings.suppressions, [&](const Suppression& rule) {
+    return rule.check ? !settings.has(*rule.check) : settings.checks == 0;
+  });
   return settings;
 }
 

@@ -23,12 +23,14 @@ struct Suppression {
   std::optional<Check> check;  ///< Empty for any.
   std::string pattern;         ///< Part of a name or a place, in which `*` stands for any text.
 
-  [[nodiscard]] bool matches(std::string_view text) const;
+  [[nodiscard]] bool matches(std::string_view subject) const;
+  /// "race:k.cu:12"
+  [[nodiscard]] std::string text() const;
 };
 
 struct Settings {
-  unsigned checks = 0;  ///< A bit for each Check.
-  std::vector<Suppression> suppressions;
+  unsigned checks = 0;                    ///< A bit for each Check.
+  std::vector<Suppression> suppressions;  ///< Only those of checks that are on.
 
   /// Takes the values of `--check` and `--suppress`, which may be empty.
   /// Throws std::invalid_argument, naming what is accepted.

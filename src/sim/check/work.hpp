@@ -42,7 +42,7 @@ struct Work {
   std::vector<std::shared_ptr<const Work>> after;  ///< Until it starts.
   WorkClock clock;  ///< All that comes before it; from its end on, itself too.
   Moment moment;
-  std::uint32_t stream = 0;  ///< Streams are numbered as they are first used; a graph node has 0.
+  std::uint32_t stream = 0;  ///< Its id, as in the trace; a graph node has 0.
   HostStack caller;
   bool is_done = false;
   /// Whether the host can learn of it through a flag in its memory.

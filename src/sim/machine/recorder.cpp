@@ -10,6 +10,7 @@
 #include <set>
 #include <string>
 
+#include "sim/check/host/checker.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/module.hpp"
 #include "sim/machine/stream.hpp"
@@ -180,6 +181,7 @@ void prepare_own_report(const char* default_file) {
 
 void write_own_report() {
   if (ledger_owner != getpid() || !Machine::get().config_error().empty()) return;
+  check::finish_checker();  // Its own destructor comes too late for the report.
   Config config = Machine::get().config;
   if (config.report_file.empty()) config.report_file = *default_report_file;
   write_outputs(ledger(), config, std::nullopt);

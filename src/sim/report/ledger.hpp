@@ -42,8 +42,9 @@ class Ledger {
     kernel_run,
     kernel_skipped,
     unsupported,
-    injected,  ///< The text is a `rule_text`.
-    finding,   ///< The text is a key, a NUL, and a JSON object.
+    injected,    ///< The text is a `rule_text`.
+    suppressed,  ///< The text is a `Suppression::text`.
+    finding,     ///< The text is a key, a NUL, and a JSON object.
     // The timeline: `value` is a number of bytes.
     launch_span,
     transfer_span,

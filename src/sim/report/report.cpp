@@ -39,7 +39,8 @@ struct Tallies {
       if (record->kind == Kind::kernel_run) kernels[text].run += record->value;
       if (record->kind == Kind::kernel_skipped) kernels[text].skipped += record->value;
       if (record->kind == Kind::unsupported) unsupported[text] += record->value;
-      if (record->kind == Kind::injected) fired_rules.insert(text);
+      if (record->kind == Kind::injected || record->kind == Kind::suppressed)
+        fired_rules.insert(text);
       if (record->kind != Kind::finding) continue;
       const std::size_t key_size = text.find('\0');
       findings.try_emplace(text.substr(0, key_size), Finding{text.substr(key_size + 1)})
@@ -195,6 +196,10 @@ std::vector<std::string> unused_rule_lines(Ledger& ledger, const Config& config)
     const std::string rule = rule_text(fault);
     if (tallies.fired_rules.contains(rule)) continue;
     lines.push_back(fmt::format("warning: --fail {} never made a call fail", rule));
+  }
+  for (const check::Suppression& rule : config.checks.suppressions) {
+    if (tallies.fired_rules.contains(rule.text())) continue;
+    lines.push_back(fmt::format("warning: the suppression {} matched no finding", rule.text()));
   }
   return lines;
 }

@@ -6,7 +6,8 @@ target_compile_options(check_corpus PRIVATE -O0 -g1)
 add_test(NAME sim.check.corpus COMMAND Python3::Interpreter
   "${CMAKE_CURRENT_SOURCE_DIR}/run_corpus.py" $<TARGET_FILE:check_corpus> --cujit $<TARGET_FILE:cujit::cli>)
 add_test(NAME sim.check.command COMMAND Python3::Interpreter
-  "${CMAKE_CURRENT_SOURCE_DIR}/command_test.py" $<TARGET_FILE:cujit::cli> $<TARGET_FILE:check_corpus>)
+  "${CMAKE_CURRENT_SOURCE_DIR}/command_test.py" $<TARGET_FILE:cujit::cli> $<TARGET_FILE:check_corpus>
+  $<TARGET_FILE:cujit_sim_preload>)
 
 # CUB, cooperative groups, libcu++, locks and flags come out clean.
 cujit_add_program(check_kernels SOURCES run_kernels.cpp LIBRARIES cujit::cujit)

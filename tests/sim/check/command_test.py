@@ -1,13 +1,17 @@
-"""What `cujit sim --check` does with findings. Takes the paths of cujit and check_corpus."""
+"""What `cujit sim --check` does with findings.
+
+Takes the paths of cujit, check_corpus and the library for LD_PRELOAD.
+"""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-CUJIT, PROGRAM = sys.argv[1:]
+CUJIT, PROGRAM, PRELOAD = sys.argv[1:]
 CORPUS = str(Path(__file__).resolve().parent / "corpus")
 RACE = [PROGRAM, CORPUS, "race.cu", "block_index_forgotten", "bug"]
 
@@ -24,7 +28,7 @@ class Command(unittest.TestCase):
         self.file = Path(folder.name, "file")
 
     def suppressing(self, rule: str) -> subprocess.CompletedProcess[str]:
-        self.file.write_text(f"version 1\n# known\n{rule}\n")
+        self.file.write_text(f"version 1\n# known\n{rule}\n", "utf-8-sig", newline="\r\n")
         return sim(["--check", "all", "--suppress", str(self.file)], RACE)
 
     def test_children_add_up_and_fail_a_command_that_succeeds(self) -> None:
@@ -54,6 +58,40 @@ class Command(unittest.TestCase):
         self.assertEqual(self.suppressing("all:race.cu").returncode, 0)
         self.assertEqual(self.suppressing("uninit:race.cu").returncode, 1)
         self.assertEqual(self.suppressing("race:race.cu:8").returncode, 1)
+
+    def test_warns_of_each_suppression_that_no_process_needed(self) -> None:
+        self.file.write_text("race:block_index\nall:race.cu\nrace:absent\nleak:not checked\n")
+        clean_then_race = ["sh", "-c", '"$1" "$2" "$3" "$4" fixed; "$@"', "sh", *RACE]
+        run = sim(["--check", "race", "--suppress", str(self.file)], clean_then_race)
+        self.assertEqual(run.returncode, 0)
+        self.assertEqual(
+            [line for line in run.stderr.splitlines() if "warning" in line],
+            ["cujit sim: warning: the suppression race:absent matched no finding"],
+        )
+
+    def test_a_finding_numbers_streams_as_the_trace_does(self) -> None:
+        trace = self.file.with_name("trace")
+        options = ["--check", "stream", "--report", str(self.file), "--trace", str(trace)]
+        sim(options, [PROGRAM, CORPUS, "host.cu", "download_on_another_stream", "bug"])
+        [finding] = json.loads(self.file.read_text())["findings"]
+        self.assertEqual(len(finding["accesses"]), 2)
+        for access in finding["accesses"]:
+            self.assertIn(f', stream {access["stream"]}"', trace.read_text())
+
+    def test_under_ld_preload_a_finding_is_in_the_report_and_not_the_status(self) -> None:
+        settings = {"CUJIT_SIM_CHECK": "leak", "CUJIT_SIM_REPORT": str(self.file)}
+        # Or else a sanitized program would refuse to start with any library preloaded.
+        settings["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+        run = subprocess.run(
+            [PROGRAM, CORPUS, "host.cu", "stream_kept", "bug"],
+            env={**os.environ, **settings, "LD_PRELOAD": PRELOAD},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        self.assertEqual(run.stderr.count("stream is never destroyed"), 1)
+        [finding] = json.loads(self.file.read_text())["findings"]
+        self.assertEqual((finding["check"], finding["count"]), ("leak", 1))
 
     def test_bad_settings_name_what_is_accepted(self) -> None:
         for run in sim(["--check", "races"], ["true"]), self.suppressing("races:x"):

@@ -1,6 +1,7 @@
 #include "sim/check/host/checker.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include "sim/check/host/leaks.hpp"
 #include "sim/check/host/transfers.hpp"
@@ -32,10 +33,12 @@ constinit thread_local const Task* performing = nullptr;
 class Checker final : public MachineObserver {
  public:
   explicit Checker(const Settings& settings)
-      : checks_{Reporter{settings, tell_user,
-                         [](const auto& key, const auto& json, std::uint64_t count) {
-                           record_finding(key, json, count);
-                         }}} {}
+      : checks_{Reporter{
+            settings, tell_user,
+            [](const auto& key, const auto& json, std::uint64_t count) {
+              record_finding(key, json, count);
+            },
+            [](const Suppression& rule) { tally(Ledger::Kind::suppressed, rule.text()); }}} {}
 
   void allocated(const Allocation& allocation) override {
     const auto region =
@@ -81,10 +84,7 @@ class Checker final : public MachineObserver {
     const auto work = task.work = std::make_shared<Work>();
     work->clock = host_;
     for (const TaskPtr& earlier : after) work->after.push_back(earlier->work);
-    if (task.stream) {
-      work->stream =
-          stream_numbers_.try_emplace(task.stream->id(), stream_numbers_.size() + 1).first->second;
-    }
+    if (task.stream) work->stream = static_cast<std::uint32_t>(task.stream->id());
     if (!is_any<Marker, EventRecord, EventWait>(task)) work->caller = HostStack::here();
     if (const auto* copy = std::get_if<Copy>(&task.operation); copy && checks_.has(Check::stream)) {
       for (const Copy::Side& side : {copy->from, copy->to}) {
@@ -231,7 +231,6 @@ class Checker final : public MachineObserver {
   std::unordered_map<std::uint64_t, WorkClock> finished_in_;  // By context.
   std::vector<std::uint32_t> chain_ends_;
   std::uint32_t last_tick_ = 0;
-  std::unordered_map<std::uint64_t, std::uint32_t> stream_numbers_;
   std::map<std::uint64_t, Running> launches_;
   /// By address and then by stream, the last copy that was queued.
   std::unordered_map<std::uint64_t, std::map<std::uint32_t, std::shared_ptr<const Work>>>
@@ -242,13 +241,15 @@ class Checker final : public MachineObserver {
 Checker* the_checker = nullptr;
 
 /// Runs after the program's own exit handlers and static destructors, which may still free things.
-[[gnu::destructor]] void finish_at_exit() {
-  if (the_checker == nullptr || is_forked_child()) return;
-  const std::lock_guard lock{Machine::get().mutex};
-  the_checker->finish();
-}
+[[gnu::destructor]] void finish_at_exit() { finish_checker(); }
 
 }  // namespace
+
+void finish_checker() {
+  if (the_checker == nullptr || is_forked_child()) return;
+  const std::lock_guard lock{Machine::get().mutex};
+  std::exchange(the_checker, nullptr)->finish();
+}
 
 MachineObserver& start_checker(const Settings& settings) {
   return *(the_checker = new Checker{settings});

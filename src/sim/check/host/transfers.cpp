@@ -121,14 +121,14 @@ void check_copy(Checks& checks, const Work& work, const machine::Copy& copy) {
     if (!checks.has(Check::uninit)) continue;
     if (target == nullptr || !target->tracks_writes) {
       if (source != nullptr) reader.require_written(from, width);
-    } else if (source == nullptr) {
+    } else if (source == nullptr || !source->tracks_writes) {
       writer.mark_written(to, width);
     } else {
       std::unique_lock first{std::min(source, target)->mutex};
       std::unique_lock second{std::max(source, target)->mutex, std::defer_lock};
       if (source != target) second.lock();
       target->written.copy(to - target->base, source->written, from - source->base,
-                           reader.within(from, width));
+                           writer.within(to, reader.within(from, width)));
     }
   }
 }

@@ -52,7 +52,7 @@ class Divergence {
   LaunchFindings& findings_;
   std::uint64_t block_;
   std::vector<Warp> warps_;
-  std::array<Site, 16> first_arrivals_{};  ///< At each barrier, if it is an aligned one.
+  std::array<Site, 16> first_arrivals_{};  ///< At each barrier of the whole block.
   Site leavers_{};                         ///< As a warp's, but since the last barrier.
   std::vector<Suspect> suspects_;
 };

@@ -14,11 +14,13 @@ const Node& node_at(const Program& program, std::uint32_t location) {
   return program.source_nodes[program.locations[location].source];
 }
 
-bool have_same_callers(const Program& program, const Node& a, const Node& b) {
-  if (a.inlined_at == 0 || b.inlined_at == 0) return a.inlined_at == b.inlined_at;
-  const Node& x = program.source_nodes[a.inlined_at];
-  const Node& y = program.source_nodes[b.inlined_at];
-  return x.file == y.file && x.line == y.line && have_same_callers(program, x, y);
+bool have_same_callers(const Program& program, Node a, Node b) {
+  while (a.inlined_at != 0 && b.inlined_at != 0) {
+    a = program.source_nodes[a.inlined_at];
+    b = program.source_nodes[b.inlined_at];
+    if (a.file != b.file || a.line != b.line) return false;
+  }
+  return a.inlined_at == b.inlined_at;
 }
 
 /// The line that leads to `location` in the same inlined call as `place`, if any does.

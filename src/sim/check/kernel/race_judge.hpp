@@ -29,7 +29,7 @@ class Repeats {
   std::size_t next_ = 0;
 };
 
-/// The variables of shared memory, or an allocation.
+/// Of `labels`, which are in order of address, the last that starts at or below `address`.
 const Label& label_at(std::span<const Label> labels, std::uint64_t address);
 
 /// Decides the doubtful cases of one access, and reports its races.
