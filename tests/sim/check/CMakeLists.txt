@@ -16,5 +16,12 @@ list(TRANSFORM kernels PREPEND ../exec/kernels/ FOR 1 4)
 cujit_add_gpu_test(NAME sim.check.clean COMMAND check_kernels ${kernels} MODE sim CHECK all
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 
+cujit_add_test_program(check_transfers SOURCES transfers_test.cpp
+  LIBRARIES cujit_sim_driver cujit::cuda_headers)
+cujit_add_gpu_test(NAME sim.check.transfers COMMAND check_transfers MODE sim CHECK uninit)
+
+cujit_add_test_program(sim_check_test SOURCES finding_test.cpp LIBRARIES cujit_sim_check)
+add_test(NAME sim.check.findings COMMAND sim_check_test)
+
 set_tests_properties(sim.check.corpus sim.check.command sim.check.clean PROPERTIES
   ENVIRONMENT "CUJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
