@@ -4,8 +4,11 @@
 #include <memory>
 #include <random>
 
+#include "platform/file.hpp"
 #include "platform/process.hpp"
+#include "platform/toolkit_names.hpp"
 #include "platform/windows/helper_process.hpp"
+#include "platform/windows/scratch_folder.hpp"
 #include "platform/windows/system.hpp"
 
 // A channel is a named pipe. The helper opens its end by name, since an inheritable handle could
@@ -72,6 +75,13 @@ bool await_connection(const Handle& pipe, const Handle& process) {
          client == GetProcessId(process.get());
 }
 
+/// To precompile, NVRTC makes a file of its own in the temporary folder, which it names in the ANSI
+/// code page. A helper may respell its variables to suit; the host's are not ours to change.
+void respell_temporary_folder() {
+  const std::string spelling = path_for_nvrtc(temporary_folder());
+  if (is_folder(spelling)) SetEnvironmentVariableW(L"TMP", native_path(spelling).c_str());
+}
+
 std::wstring pipe_name(const std::string& token) { return LR"(\\.\pipe\cujit-)" + to_wide(token); }
 
 }  // namespace
@@ -93,6 +103,7 @@ std::optional<Channel> Channel::start_helper(std::string_view image, const char*
 
 Channel Channel::to_starter(char** argv, void (*clean_up)()) {
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+  respell_temporary_folder();
   Handle pipe{CreateFileW(
       pipe_name(argv[1]).c_str(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, OPEN_EXISTING,
       FILE_FLAG_OVERLAPPED | SECURITY_SQOS_PRESENT | SECURITY_ANONYMOUS, nullptr)};

@@ -22,7 +22,7 @@ class Printer {
   /// `declarator` is what has been written of the types around this one, such as "*".
   std::string print(const NameNode& node, const std::string& declarator = "") {
     if (++depth_ > 4 * deepest_name || ++steps_ > most_steps) throw UnreadableName{};
-    std::string text = print_resolved(resolve(node), declarator);
+    std::string text = print_resolved(resolve(&node), declarator);
     if (text.size() > longest_text) throw UnreadableName{};
     --depth_;
     return text;
@@ -34,12 +34,12 @@ class Printer {
     std::optional<std::size_t> size;
   };
 
-  const NameNode& resolve(const NameNode& node) {
-    if (node.kind != Kind::parameter) return node;
-    const NameNode& argument = *node.parts[0];
-    if (argument.kind != Kind::pack || expansion_ == nullptr) return resolve(argument);
+  const NameNode& resolve(const NameNode* node) {
+    if (node->kind != Kind::parameter) return *node;
+    const NameNode& argument = *node->parts[0];
+    if (argument.kind != Kind::pack || expansion_ == nullptr) return resolve(&argument);
     expansion_->size = argument.parts.size();
-    return expansion_->index < argument.parts.size() ? resolve(*argument.parts[expansion_->index])
+    return expansion_->index < argument.parts.size() ? resolve(argument.parts[expansion_->index])
                                                      : argument;
   }
 
@@ -55,7 +55,7 @@ class Printer {
   }
 
   std::string print_pointer(const NameNode& node, const std::string& declarator) {
-    const NameNode& target = resolve(*node.parts[0]);
+    const NameNode& target = resolve(node.parts[0]);
     if (node.text != "*" && target.kind == Kind::pointer && target.text != "*") {
       return node.text == "&" ? print({Kind::pointer, "&", target.parts}, declarator)
                               : print(target, declarator);
@@ -73,7 +73,7 @@ class Printer {
       case Kind::expansion: return expand(*node.parts[0]);
       case Kind::pointer: return print_pointer(node, declarator);
       case Kind::qualified:
-        if (const NameNode& type = resolve(*node.parts[0]); type.kind == Kind::array) {
+        if (const NameNode& type = resolve(node.parts[0]); type.kind == Kind::array) {
           const NameNode element{Kind::qualified, node.text, {type.parts[0]}};
           return print({Kind::array, "", {&element, type.parts[1]}}, declarator);
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <string>
 #include <vector>
 
@@ -7,7 +8,7 @@
 namespace cujit::platform {
 
 /// Thrown for a name that is malformed, unsupported or beyond a limit.
-struct UnreadableName {};
+struct UnreadableName : std::exception {};
 
 inline constexpr int deepest_name = 256;
 
