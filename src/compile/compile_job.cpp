@@ -1,5 +1,7 @@
 #include <cujit/compile_job.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
@@ -105,6 +107,7 @@ namespace {
 class JobQueue {
  public:
   void add(std::shared_ptr<JobState> job) {
+    stop_background_compiles_at_exit();
     std::unique_lock lock{mutex_};
     const unsigned most_threads = job->most_at_once();
     waiting_.push_back(std::move(job));
@@ -161,6 +164,35 @@ class Tally {
   std::size_t count_ = 0;
 };
 
+/// Such as "requests[2] (k.cu, sm_90, saxpy<float>, N=4)".
+std::string describe(const CompileRequest& request, std::size_t index) {
+  const auto& [program, options] = request;
+  std::string text = fmt::format("requests[{}] ({}", index, program.name());
+  if (options.arch) text += ", " + options.arch->to_string();
+  for (const std::string& kernel : options.kernels) text += ", " + kernel;
+  for (const Define& define : options.defines) text += ", " + define.name + '=' + define.value;
+  return text + ')';
+}
+
+/// The job's result, or its error with the request's description before it and `at` after.
+Binary result_of(const CompileJob& job, const CompileRequest& request, std::size_t index,
+                 SourceLocation at) {
+  const auto described = [&](const Error& error) {
+    return describe(request, index) + ": " + error.what();
+  };
+  try {
+    return job.get();
+  } catch (const CompileError& error) {
+    throw CompileError{described(error), error.log(), at};
+  } catch (const NvrtcError& error) {
+    throw NvrtcError{error.code(), described(error), at};
+  } catch (const ArgumentError& error) {
+    throw ArgumentError{described(error), at};
+  } catch (const LoadError& error) {
+    throw LoadError{error.what(), at};  // No request is to blame.
+  }
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -180,7 +212,8 @@ std::vector<Binary> compile_all(const std::vector<CompileRequest>& requests,
   jobs.reserve(requests.size());
   try {
     for (const auto& [program, options] : requests) {
-      jobs.push_back(detail::start(program, options, at, [tally] { tally->add_one(); }));
+      jobs.push_back(detail::start(program, options, SourceLocation::unknown(),
+                                   [tally] { tally->add_one(); }));
     }
     for (std::size_t done = 1; done <= jobs.size(); ++done) {
       tally->wait_for(done);
@@ -192,7 +225,9 @@ std::vector<Binary> compile_all(const std::vector<CompileRequest>& requests,
   }
   std::vector<Binary> binaries;
   binaries.reserve(jobs.size());
-  for (const CompileJob& job : jobs) binaries.push_back(job.get());
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    binaries.push_back(detail::result_of(jobs[i], requests[i], i, at));
+  }
   return binaries;
 }
 

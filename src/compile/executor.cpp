@@ -25,6 +25,7 @@ constexpr std::chrono::seconds retry_start_after{10};
 /// The process in which a thread is inside NVRTC, or 0. A forked child inherits it, along with the
 /// lock that NVRTC then holds for ever.
 std::atomic<int> nvrtc_user{0};
+std::atomic<bool> is_exiting{false};
 
 struct Pool {
   std::mutex mutex;
@@ -83,7 +84,8 @@ class Slot {
 };
 
 /// NVRTC's destructors must not run under a thread that is compiling.
-void wait_for_nvrtc() {
+void leave_nvrtc() {
+  is_exiting = true;
   while (nvrtc_user == platform::process_id()) {
     std::this_thread::sleep_for(Cancellation::poll_interval);
   }
@@ -91,9 +93,11 @@ void wait_for_nvrtc() {
 
 NvrtcResult compile_here(const NvrtcJob& job, const NvrtcInstall& install,
                          const Execution& execution, SourceLocation at) {
+  if (execution.prefers_worker && is_exiting) throw Cancelled{"the process is exiting", at};
   const NvrtcApi& nvrtc = open_nvrtc(install, at);
   if (execution.prefers_worker) {
-    [[maybe_unused]] static const int registered = std::atexit(wait_for_nvrtc);
+    // The next best, if the main thread has started no job or is not the one to exit.
+    [[maybe_unused]] static const int registered = std::atexit(leave_nvrtc);
   }
   return per_process<Pool>().own_headers.compile(nvrtc, job);
 }
@@ -127,6 +131,8 @@ unsigned worker_limit(const Config& config) {
       platform::usable_cores()));
   return affordable;
 }
+
+void stop_background_compiles_at_exit() { platform::call_first_at_exit(leave_nvrtc); }
 
 NvrtcResult execute(const NvrtcJob& job, const NvrtcInstall& nvrtc, const Config& config,
                     const Execution& execution, SourceLocation at) {

@@ -18,6 +18,10 @@ struct Execution {
 /// How many workers may run at once: as configured, else as many as there are cores and memory for.
 unsigned worker_limit(const Config& config);
 
+/// For the thread that starts background compiles: exit then waits for the one that is inside this
+/// process's NVRTC, and lets no other in.
+void stop_background_compiles_at_exit();
+
 /// Runs the job in this process or in a worker. Throws LoadError, Cancelled, or an NvrtcError if
 /// the worker dies.
 NvrtcResult execute(const NvrtcJob& job, const NvrtcInstall& nvrtc, const Config& config,

@@ -19,6 +19,10 @@ std::optional<std::uint64_t> available_memory();
 
 bool change_folder(const std::string& path);
 
+/// If this is the main thread, has `handler` called when it exits, before any library's static
+/// objects go. `atexit` is too late for those that are made after it is called. For one handler.
+void call_first_at_exit(void (*handler)());
+
 /// Starts a detached thread that never receives the host's signals. False if it cannot.
 bool start_background_thread(detail::Function<void()> body);
 

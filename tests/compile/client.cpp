@@ -1,20 +1,23 @@
 // Compiles a file in a process of its own, and prints what happened.
 //
-//   compile_client sync|async|abandon FILE [KERNEL]
+//   compile_client sync|async|abandon|abandon-many FILE [KERNEL]
 
 #include <fstream>
 #include <iostream>
 #include <sstream>
 #include <thread>
 
+#include <cujit/config.hpp>
 #include <cujit/program.hpp>
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv, argv + argc);
   const cujit::Program program = cujit::Program::from_file(arguments.at(2));
   const cujit::CompileOptions options{.kernels = {arguments.begin() + 3, arguments.end()}};
-  if (arguments[1] == "abandon") {
-    program.compile_async(options);
+  if (arguments[1].starts_with("abandon")) {
+    const bool is_in_process = arguments[1] == "abandon-many";
+    if (is_in_process) cujit::configure({.cache = false, .workers = 0});
+    for (int i = 0; i < (is_in_process ? 200 : 1); ++i) program.compile_async(options);
     std::this_thread::sleep_for(std::chrono::milliseconds{100});
     return 0;
   }

@@ -64,6 +64,12 @@ bool transfer(Byte* bytes, std::size_t size, Call call) {
   return true;
 }
 
+/// If the host has closed its standard streams, what is printed must not land in the channel.
+Descriptor clear_of_standard_streams(int number) {
+  const Descriptor given{number};
+  return Descriptor{fcntl(given.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+}
+
 /// Lets go of the host's files, pipes and sockets, which it may be waiting to see closed.
 void close_inherited(int kept) {
   for (const std::string& name : list_folder("/proc/self/fd")) {
@@ -81,8 +87,9 @@ std::optional<Channel> Channel::start_helper(std::string_view image, const char*
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     return std::nullopt;
   }
-  Channel ours{ends[0]};
-  const Descriptor theirs{ends[1]};
+  Descriptor ours = clear_of_standard_streams(ends[0]);
+  const Descriptor theirs = clear_of_standard_streams(ends[1]);
+  if (!ours || !theirs) return std::nullopt;
 
   std::string words[] = {name, std::to_string(theirs.get()), std::to_string(getpid())};
   char* const arguments[] = {words[0].data(), words[1].data(), words[2].data(), nullptr};
@@ -94,7 +101,7 @@ std::optional<Channel> Channel::start_helper(std::string_view image, const char*
       __clone(start_and_leave, stacks.data() + stacks.size(), share_until_exec, &launch);
   if (go_between < 0) return std::nullopt;
   waitpid(go_between, nullptr, static_cast<int>(__WCLONE));
-  return ours;
+  return Channel{ours.release()};
 }
 
 Channel Channel::to_starter(char** argv, void (*clean_up)()) {

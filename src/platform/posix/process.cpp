@@ -1,6 +1,7 @@
 #include "platform/process.hpp"
 
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -64,6 +65,16 @@ std::optional<std::uint64_t> available_memory() {
 }
 
 bool change_folder(const std::string& path) { return chdir(path.c_str()) == 0; }
+
+// `exit` starts by destroying its thread's objects.
+void call_first_at_exit(void (*handler)()) {
+  struct Last {
+    void (*handler)();
+    ~Last() { handler(); }
+  };
+  if (syscall(SYS_gettid) != getpid()) return;
+  thread_local const Last last{handler};
+}
 
 bool start_background_thread(detail::Function<void()> body) {
   const SignalBlock block;

@@ -36,6 +36,9 @@ bool change_folder(const std::string& path) {
   return SetCurrentDirectoryW(native_path(path).c_str()) != 0;
 }
 
+// Windows ends the other threads before it destroys a DLL's static objects.
+void call_first_at_exit(void (*)()) {}
+
 bool start_background_thread(detail::Function<void()> body) {
   try {
     std::thread{std::move(body)}.detach();

@@ -92,9 +92,29 @@ TEST_F(Workers, CompileABatchInOrderWithinTheirLimit) {
 
 TEST_F(Workers, FinishABatchAroundAFailure) {
   std::vector<CompileRequest> batch = requests(3);
-  batch[0].program = Program{"wrong", "wrong.cu"};
-  EXPECT_THAT(message_of<CompileError>([&] { compile_all(batch); }), HasSubstr("wrong.cu"));
+  batch[1].program = Program{"wrong", "wrong.cu"};
+  EXPECT_THAT(message_of<CompileError>([&] { compile_all(batch); }),
+              AllOf(testing::StartsWith("requests[1] (wrong.cu, k, VALUE=11): wrong.cu does not"),
+                    HasSubstr("workers_test.cpp")));
   EXPECT_THAT(cache_entries(), SizeIs(2));
+}
+
+TEST_F(Workers, NameTheRequestWhoseOptionsAreRefused) {
+  std::vector<CompileRequest> batch = requests(2);
+  batch[1].options.arch = Arch{3, 0};
+  EXPECT_THAT(message_of<NvrtcError>([&] { compile_all(batch); }), HasSubstr("requests[1] ("));
+  batch[0].options.kernels = {""};
+  EXPECT_THAT(message_of<ArgumentError>([&] { compile_all(batch); }), HasSubstr("requests[0] ("));
+}
+
+TEST_F(Workers, TakeNoPlaceOfAClosedStandardStream) {
+  const auto compile_as_daemon = [] {
+    for (int stream = 0; stream <= STDERR_FILENO; ++stream) close(stream);
+    compile_all(requests(1));
+    std::_Exit(workers_of(getpid()).size() == 1 && ::write(STDOUT_FILENO, "\n", 1) < 0 ? 0 : 1);
+  };
+  configure({.cache = false});
+  EXPECT_EXIT(compile_as_daemon(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(Workers, StopWhenCancelled) {
@@ -138,6 +158,13 @@ TEST_F(Workers, EndWithTheirStarter) {
       output_of("echo $$; exec " + client("abandon", write("k.cu", endless_source)));
   EXPECT_THAT(output, Not(HasSubstr("failed")));
   EXPECT_TRUE(eventually([&] { return workers_of(std::stoi(output)).empty(); }));
+}
+
+TEST_F(Workers, AreNotNeededForACleanExitAmidCompiles) {
+  const std::string file = write("k.cu", "__global__ void k(float* x) { *x = sinf(*x); }");
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_EQ(output_of("timeout 60 " + client("abandon-many", file)), "");
+  }
 }
 
 TEST_F(Workers, AreNoChildrenOfTheHostAndKeepNoneOfItsFiles) {
