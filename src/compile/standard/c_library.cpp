@@ -204,6 +204,11 @@ __device__ constexpr double __cujit_double(unsigned long long __bits) { return _
 #endif
 )";
 
+constexpr std::string_view cstdbool = R"(
+@define _Bool bool
+@define __bool_true_false_are_defined 1
+)";
+
 constexpr std::string_view cstdio = R"(
 @define EOF (-1)
 namespace std { using ::printf; using ::size_t; }
@@ -270,11 +275,12 @@ constexpr std::string_view cassert = R"(
 )";
 
 constexpr StandardText texts[] = {
-    {"cassert", "assert.h", cassert}, {"cfloat", "float.h", cfloat},
-    {"climits", "limits.h", climits}, {"cmath", "math.h", cmath},
-    {"cstddef", "stddef.h", cstddef}, {"cstdint", "stdint.h", cstdint},
-    {"cstdio", "stdio.h", cstdio},    {"cstdlib", "stdlib.h", cstdlib},
-    {"cstring", "string.h", cstring}, {"cujit/float_bits", "", float_bits},
+    {"cassert", "assert.h", cassert},     {"cfloat", "float.h", cfloat},
+    {"climits", "limits.h", climits},     {"cmath", "math.h", cmath},
+    {"cstdbool", "stdbool.h", cstdbool},  {"cstddef", "stddef.h", cstddef},
+    {"cstdint", "stdint.h", cstdint},     {"cstdio", "stdio.h", cstdio},
+    {"cstdlib", "stdlib.h", cstdlib},     {"cstring", "string.h", cstring},
+    {"cujit/float_bits", "", float_bits},
 };
 
 }  // namespace

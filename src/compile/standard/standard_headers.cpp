@@ -18,9 +18,8 @@ constexpr std::string_view host_headers =
     "concepts condition_variable csetjmp csignal cstdarg ctime ctype.h cwchar deque errno.h "
     "exception execution expected filesystem format forward_list fstream functional future iomanip "
     "ios iosfwd iostream istream iterator latch list locale map mdspan memory memory_resource "
-    "mutex "
-    "numbers numeric optional ostream pthread.h queue random ranges ratio regex semaphore set "
-    "shared_mutex signal.h source_location span sstream stack stdexcept streambuf string "
+    "mutex numbers numeric optional ostream pthread.h queue random ranges ratio regex semaphore "
+    "set shared_mutex signal.h source_location span sstream stack stdexcept streambuf string "
     "string_view system_error thread time.h typeindex typeinfo unistd.h unordered_map "
     "unordered_set valarray variant vector windows.h ";
 

@@ -9,6 +9,7 @@
 #include <float.h>
 #include <limits.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -50,6 +51,7 @@ struct std::numeric_limits<Fixed> {
 static_assert(sizeof(std::uint8_t) == 1 && sizeof(int64_t) == 8 && sizeof(std::uintptr_t) == 8);
 static_assert(INT16_MIN == -32768 && UINT32_MAX == ~0U && UINT64_C(1) << 40 == 1099511627776);
 static_assert(INT_MIN == -2147483647 - 1 && CHAR_BIT == 8 && SIZE_MAX == ~std::size_t{0});
+static_assert(__bool_true_false_are_defined && sizeof(_Bool) == 1);
 static_assert(offsetof(Fixed, value) == 4);
 static_assert(std::to_integer<int>((std::byte{1} << 3) | std::byte{2}) == 10);
 static_assert(FLT_MAX == 0x1.fffffep127f && FLT_MIN == 0x1p-126f && FLT_EPSILON == 0x1p-23f);
