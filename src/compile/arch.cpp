@@ -4,6 +4,8 @@
 
 #include <cujit/error.hpp>
 
+#include "compile/spelling.hpp"
+
 namespace cujit {
 
 Arch Arch::parse(std::string_view text, SourceLocation at) {
@@ -18,9 +20,8 @@ Arch Arch::parse(std::string_view text, SourceLocation at) {
   }
   if (digits.size() >= 3 && digits[digits.size() - 2] == '.') digits.erase(digits.size() - 2, 1);
 
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   if (digits.size() < 2 || digits.size() > 3 || digits.front() == '0' ||
-      !std::all_of(digits.begin(), digits.end(), is_digit)) {
+      !std::all_of(digits.begin(), digits.end(), detail::is_digit)) {
     throw ArgumentError{
         '"' + std::string{text} + "\" is not an architecture; write one like sm_90, sm_90a or 9.0",
         at};

@@ -15,19 +15,68 @@ namespace cujit::detail {
 namespace {
 
 constexpr auto npos = std::string::npos;
+constexpr std::string_view name_map = "__nv_name_map";  // NVRTC's file of the names asked for.
+constexpr std::string_view how_to_name =
+    "Write each name with its namespace and template arguments, and an overload as "
+    "\"f(float*, int)\".";
 
 /// "f(float*, int)" picks an overload, which C++ writes as a cast.
 std::string kernel_expression(std::string_view name) {
   name = trim(name);
-  int depth = 0;
-  for (std::size_t i = name.size(); name.ends_with(')') && !name.starts_with('(') && i-- > 0;) {
-    if (name[i] == ')') ++depth;
-    if (name[i] == '(' && --depth == 0) {
-      if (name.starts_with("static_cast<")) break;
-      return fmt::format("static_cast<void (*){}>({})", name.substr(i), name.substr(0, i));
+  const Call call = split_call(name);
+  if (!call.has_arguments || name.starts_with('(') || name.starts_with("static_cast<")) {
+    return std::string{name};
+  }
+  return fmt::format("static_cast<void (*)({})>({})", call.arguments, call.name);
+}
+
+/// A line for each name that was asked for and is wrong. Empty if anything else is wrong too.
+std::string wrong_names(std::string_view log, const std::string& program_name) {
+  constexpr std::string_view pragma = "#pragma nv_mangled_name";
+  std::string lines;
+  std::string previous;
+  for (const Diagnostic& error : parse_diagnostics(log)) {
+    if (error.severity != Diagnostic::Severity::error) continue;
+    const std::size_t found = error.detail.find(pragma);
+    if (error.file != name_map || found == npos) return {};
+    const std::string_view quoted = std::string_view{error.detail}.substr(found + pragma.size());
+    const std::string_view name = trim(quoted.substr(0, quoted.find('\n')));
+    if (name == previous) continue;  // A name's later errors follow from its first.
+    previous = name;
+    lines +=
+        fmt::format("{} has no kernel or variable \"{}\": {}\n", program_name, name, error.message);
+  }
+  return lines;
+}
+
+/// The demangler refuses a very long name, as a probe of many parameters has.
+void take_exact(std::vector<Parameter> exact, KernelInfo& kernel) {
+  for (std::size_t i = 0; i < exact.size(); ++i) {
+    if (!exact[i].type_name.empty()) continue;
+    exact[i].type_name =
+        exact.size() == kernel.parameters.size() ? kernel.parameters[i].type_name : "?";
+  }
+  kernel.parameters = std::move(exact);
+}
+
+/// The compiler calls each an "unrecognized token", and points at what looks like nothing.
+constexpr std::pair<std::string_view, std::string_view> invisible_characters[] = {
+    {"\xC2\xA0", "a no-break space (U+00A0), as text copied from a web page may"},
+    {"\xE2\x80\x8B", "a zero-width space (U+200B), as text copied from a web page may"},
+    {"\xEF\xBB\xBF", "a byte order mark (U+FEFF); save the file as UTF-8 without one"},
+    {"\xFF\xFE", "UTF-16; save the file as UTF-8"},
+    {"\x1B", "an escape character, as text copied from a terminal may"},
+};
+
+std::string invisible_character_hint(std::string_view log) {
+  for (const Diagnostic& error : parse_diagnostics(log)) {
+    if (error.message != "unrecognized token") continue;
+    for (const auto& [bytes, what] : invisible_characters) {
+      if (error.detail.find(bytes) == npos) continue;
+      return fmt::format("\nLine {} of {} holds {}.", error.line, error.file, what);
     }
   }
-  return std::string{name};
+  return {};
 }
 
 std::string hint(const NvrtcResult& result, bool has_toolkit_headers) {
@@ -38,16 +87,16 @@ std::string hint(const NvrtcResult& result, bool has_toolkit_headers) {
           "__CUDACC_RTC__, or look for a counterpart under <cuda/std/...>.",
           *header);
     }
-    return has_toolkit_headers
-               ? "\nAdd its folder to CompileOptions::include_dirs, or pass it to add_header."
-               : "\nNo CUDA headers were found beside NVRTC. If it is one of them, set CUDA_PATH "
-                 "to "
-                 "a toolkit of NVRTC's version.";
+    if (has_toolkit_headers) {
+      return "\nAdd its folder to CompileOptions::include_dirs, or pass it to add_header.";
+    }
+    return "\nNo CUDA headers were found beside NVRTC. If it is one of them, set CUDA_PATH to a "
+           "toolkit of NVRTC's version.";
   }
-  if (result.log.find("__nv_name_map") == npos) return {};
-  return "\nErrors in __nv_name_map are about the kernels and variables that were asked for. Write "
-         "each name with its namespace and template arguments, and an overload as \"f(float*, "
-         "int)\".";
+  if (std::string text = invisible_character_hint(result.log); !text.empty()) return text;
+  if (result.log.find(name_map) == npos) return {};
+  return fmt::format("\nErrors in {} are about the kernels and variables that were asked for. {}",
+                     name_map, how_to_name);
 }
 
 }  // namespace
@@ -91,7 +140,7 @@ BinaryData to_binary_data(NvrtcResult result, const CompileOptions& options) {
     if (kernel->name == lowered) kernel->name = usual_spelling(options.kernels[i]);
     if (first_probe + i >= result.lowered.size()) continue;
     if (auto exact = read_probe(result.lowered[first_probe + i])) {
-      kernel->parameters = std::move(*exact);
+      take_exact(std::move(*exact), *kernel);
     }
   }
 
@@ -121,8 +170,11 @@ void throw_failure(const NvrtcResult& result, const std::string& program_name,
   for (std::size_t found = 0; (found = log.find(virtual_folder, found)) != npos;) {
     log.erase(found, virtual_folder.size());
   }
-  const std::string message = fmt::format("{} does not compile:\n{}{}", program_name, trim(log),
-                                          hint(result, has_toolkit_headers));
+  const std::string names = wrong_names(log, program_name);
+  const std::string message = !names.empty()
+                                  ? names + std::string{how_to_name}
+                                  : fmt::format("{} does not compile:\n{}{}", program_name,
+                                                trim(log), hint(result, has_toolkit_headers));
   throw CompileError{message, std::move(log), at};
 }
 

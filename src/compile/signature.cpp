@@ -67,24 +67,6 @@ Parameter describe_parameter(std::string_view spelled) {
   return parameter;
 }
 
-/// "f" and "int, float" for "f(int, float)".
-struct Call {
-  std::string_view name;
-  std::string_view arguments;
-  bool has_arguments = false;
-};
-
-Call split_call(std::string_view text) {
-  int depth = 0;
-  for (std::size_t i = text.size(); text.ends_with(')') && i-- > 0;) {
-    if (text[i] == ')') ++depth;
-    if (text[i] == '(' && --depth == 0) {
-      return {text.substr(0, i), text.substr(i + 1, text.size() - i - 2), true};
-    }
-  }
-  return {text, {}, false};
-}
-
 /// Without the return type of a template, or the namespace that NVRTC makes for internal linkage.
 std::string written_name(std::string_view demangled) {
   if (demangled.starts_with("void ")) demangled.remove_prefix(5);
@@ -131,8 +113,8 @@ KernelInfo describe_symbol(std::string_view lowered) {
   const Call call = split_call(demangled);
   kernel.name = written_name(call.name);
   for (const std::string_view type : split_list(call.arguments)) {
-    if (!type.empty())
-      kernel.parameters.push_back(describe_parameter(type));  // Else an empty pack.
+    // An empty pack leaves an empty item.
+    if (!type.empty()) kernel.parameters.push_back(describe_parameter(type));
   }
   return kernel;
 }

@@ -70,7 +70,8 @@ TypeInfo decode(std::uint64_t code) {
 /// The codes are mangled as "Ly<decimal>E" each.
 std::vector<std::uint64_t> read_codes(std::string_view rest) {
   std::vector<std::uint64_t> codes;
-  for (; rest.starts_with("Ly"); rest.remove_prefix(rest.find('E') + 1)) {
+  for (; rest.starts_with("Ly") && rest.find('E') != std::string_view::npos;
+       rest.remove_prefix(rest.find('E') + 1)) {
     std::from_chars(rest.data() + 2, rest.data() + rest.size(), codes.emplace_back());
   }
   return codes;
@@ -100,7 +101,7 @@ std::optional<std::vector<Parameter>> read_probe(std::string_view lowered) {
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const std::uint64_t pointee = codes[parameters.size() + i];
-    parameters[i] = {.type_name = i + 1 < names.size() ? usual_spelling(names[i + 1]) : "?",
+    parameters[i] = {.type_name = i + 1 < names.size() ? usual_spelling(names[i + 1]) : "",
                      .type = decode(codes[i]),
                      .pointee = decode(pointee),
                      .pointee_is_const = (pointee & const_bit) != 0};

@@ -20,7 +20,7 @@ std::string_view probe_source();
 /// The name expression that probes a kernel.
 std::string probe_expression(std::string_view kernel);
 
-/// The parameters in a probe's lowered name.
+/// The parameters in a probe's lowered name. Their `type_name` is empty if it cannot be demangled.
 std::optional<std::vector<Parameter>> read_probe(std::string_view lowered);
 
 }  // namespace cujit::detail

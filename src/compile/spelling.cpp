@@ -104,6 +104,17 @@ std::string usual_spelling(std::string_view text) {
   return result;
 }
 
+Call split_call(std::string_view text) {
+  int depth = 0;
+  for (std::size_t i = text.size(); text.ends_with(')') && i-- > 0;) {
+    if (text[i] == ')') ++depth;
+    if (text[i] == '(' && --depth == 0) {
+      return {text.substr(0, i), text.substr(i + 1, text.size() - i - 2), true};
+    }
+  }
+  return {text, {}, false};
+}
+
 std::vector<std::string_view> split_list(std::string_view list) {
   std::vector<std::string_view> items;
   if (trim(list).empty()) return items;

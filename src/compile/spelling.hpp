@@ -20,6 +20,15 @@ std::string_view trim(std::string_view text);
 /// "long unsigned int const *" becomes "const unsigned long*".
 std::string usual_spelling(std::string_view text);
 
+/// "f" and "int, float" for "f(int, float)".
+struct Call {
+  std::string_view name;
+  std::string_view arguments;
+  bool has_arguments = false;
+};
+
+Call split_call(std::string_view text);
+
 /// The items of a list, split at the commas outside all brackets.
 std::vector<std::string_view> split_list(std::string_view list);
 

@@ -80,6 +80,17 @@ TEST_F(Programs, CompileTheSameHoweverTheyWereSaved) {
             Program{stores_value}.compile({.defines = {"VALUE=77"}}).ptx());
 }
 
+TEST_F(Programs, NameACharacterThatCannotBeSeen) {
+  for (const auto& [text, name] : {std::pair{"\xC2\xA0", "no-break space"},
+                                   {"\xE2\x80\x8B", "zero-width space"},
+                                   {"\xEF\xBB\xBF", "byte order mark"},
+                                   {"\x1B[0m", "escape character"}}) {
+    const Program program{std::string{"\n__device__ int "} + text + " x;"};
+    EXPECT_THAT(message_of<CompileError>([&] { program.compile(); }),
+                AllOf(HasSubstr("Line 2 of program.cu holds"), HasSubstr(name)));
+  }
+}
+
 TEST_F(Programs, NameAFileThatCannotBeRead) {
   EXPECT_THAT(message_of<ArgumentError>([&] { Program::from_file(path("no.cu")); }),
               AllOf(HasSubstr("no.cu"), HasSubstr("No such file")));
@@ -115,10 +126,26 @@ TEST_F(Programs, ReportTheAssemblersErrors) {
 }
 
 TEST_F(Programs, ExplainAKernelNameThatIsWrong) {
+  const auto error_of = [](const std::string& source) {
+    return message_of<CompileError>([&] {
+      Program{source}.compile({.kernels = {"saxby<float>", "saxpy<int>", "other"}},
+                              SourceLocation::unknown());
+    });
+  };
+  const std::string error = error_of(saxpy_source);
   EXPECT_THAT(
-      message_of<CompileError>([] { Program{saxpy_source}.compile({.kernels = {"saxby"}}); }),
-      AllOf(HasSubstr("\"saxby\" is undefined"), HasSubstr("template arguments"),
-            Not(HasSubstr("__cujit"))));
+      error, AllOf(HasSubstr(R"(no kernel or variable "saxby<float>": identifier "saxby")"),
+                   HasSubstr(R"(no kernel or variable "other")"), HasSubstr("template arguments")));
+  EXPECT_EQ(std::ranges::count(error, '\n'), 2) << error;
+  EXPECT_THAT(error_of("int broken(;"),
+              AllOf(HasSubstr("program.cu(1): error"), Not(HasSubstr("__cujit"))));
+}
+
+TEST_F(Programs, NameTheTypesOfVeryManyParameters) {
+  std::string source = "__global__ void k(";
+  for (int i = 0; i < 60; ++i) source += "const float*, ";
+  const Binary binary = Program{source + "int) {}"}.compile({.kernels = {"k"}});
+  EXPECT_EQ(binary.kernels()[0].parameters.at(59).type_name, "const float*");
 }
 
 TEST_F(Programs, NameWhatNvrtcRefuses) {
