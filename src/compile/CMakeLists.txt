@@ -5,7 +5,7 @@ target_sources(cujit PRIVATE ${sources})
 # The worker is embedded, so that a static program or a Python wheel needs no second file.
 cujit_add_program(cujit_worker
   SOURCES worker/main.cpp nvrtc_job.cpp arch.cpp pch/store.cpp
-          ../loader/error.cpp ../loader/nvrtc_api.cpp
+          ../loader/error.cpp ../loader/nvrtc_api.cpp ../platform/file.cpp
   LIBRARIES cujit::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 foreach(part IN ITEMS channel environment file process shared_library toolkit_names unnamed_file)
   target_sources(cujit_worker PRIVATE ../platform/${cujit_system}/${part}.cpp)

@@ -46,8 +46,10 @@ Binary Binary::from_bytes(std::span<const std::byte> bytes, SourceLocation at) {
 }
 
 void Binary::save(std::string_view path, SourceLocation at) const {
-  std::string why_not;
-  if (!platform::replace_file(std::string{path}, detail::serialise(*data_), why_not)) {
+  const std::string bytes = detail::serialise(*data_);
+  std::string why_not{platform::too_large};
+  if (bytes.size() > platform::largest_file ||
+      !platform::replace_file(std::string{path}, bytes, why_not)) {
     throw Error{fmt::format("cannot write {}: {}", path, why_not), at};
   }
 }

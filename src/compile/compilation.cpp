@@ -13,7 +13,7 @@ namespace cujit::detail {
 namespace {
 
 /// Raised whenever the same request would be put to NVRTC, or its answer read, differently.
-constexpr int recipe_version = 2;
+constexpr int recipe_version = 3;
 
 /// PTX writes a string constant as a list of numbers.
 std::string as_ptx_bytes(std::string_view text) {
@@ -110,9 +110,19 @@ NvrtcResult Compilation::compile(const IncludeGraph& graph, bool from_disk,
   return probe_failed ? attempt(false) : result;
 }
 
+/// Only the toolkit's headers tell whether its macros go into a name that the user's make, or
+/// whether it includes such a name itself. Neither can change under one key, so a hit need not ask.
+std::optional<IncludeGraph> Compilation::whole_graph_if_names_differ() const {
+  if (!graph_.skips_toolkit || graph_.made_names.empty() || !graph_.is_certain) return std::nullopt;
+  IncludeGraph whole = scan(Depth::all_files);
+  const bool captures = !graph_.needs_disk && graph_.captures_include_in(whole);
+  if (graph_.covers(whole) && !captures) return std::nullopt;
+  return whole;
+}
+
 Compilation::Attempt Compilation::find_headers_and_compile(const Execution& execution) const {
-  std::optional<IncludeGraph> whole;
-  for (const IncludeGraph* graph = &graph_;; graph = &*whole) {
+  std::optional<IncludeGraph> whole = whole_graph_if_names_differ();
+  for (const IncludeGraph* graph = whole ? &*whole : &graph_;; graph = &*whole) {
     const bool from_disk = graph->needs_disk || !graph->is_certain;
     NvrtcResult result = compile(*graph, from_disk, execution);
     const auto missing = missing_header(result);

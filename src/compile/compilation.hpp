@@ -46,6 +46,7 @@ class Compilation {
   IncludeGraph scan(Depth depth) const;
   std::array<Digest, 2> make_keys() const;
   bool is_cacheable() const;
+  std::optional<IncludeGraph> whole_graph_if_names_differ() const;
   Attempt find_headers_and_compile(const Execution& execution) const;
   NvrtcResult compile(const IncludeGraph& graph, bool from_disk, const Execution& execution) const;
   bool depends_on_paths(const BinaryData& data) const;

@@ -38,7 +38,7 @@ int number_at(std::string_view text) {
 std::optional<Diagnostic> read_labelled(std::string_view text) {
   const std::size_t colon = text.find(':');
   if (colon == npos) return std::nullopt;
-  const std::size_t hash = std::min(text.find('#'), colon);
+  const std::size_t hash = std::min(text.substr(0, colon).find('#'), colon);
   for (const Label& label : labels) {
     if (trim(text.substr(0, hash)) != label.text) continue;
     return Diagnostic{.severity = label.severity,
@@ -51,10 +51,10 @@ std::optional<Diagnostic> read_labelled(std::string_view text) {
 std::optional<Diagnostic> read_first_line(std::string_view line) {
   if (line.empty() || line.starts_with("  ")) return std::nullopt;
   // A file's name may itself hold "): ", so each one is tried.
-  for (std::size_t close = line.find("): "); close != npos; close = line.find("): ", close + 1)) {
-    const std::size_t open = line.rfind('(', close);
+  for (std::size_t close = line.find('('); (close = line.find("): ", close)) != npos; ++close) {
     auto diagnostic = read_labelled(line.substr(close + 3));
-    if (open == npos || !diagnostic) continue;
+    if (!diagnostic) continue;
+    const std::size_t open = line.rfind('(', close);
     diagnostic->file = line.substr(0, open);
     diagnostic->line = number_at(line.substr(open + 1));
     return diagnostic;

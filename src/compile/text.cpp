@@ -71,8 +71,11 @@ void end_lines_in_lf(std::string& text) {
       continue;
     }
     // A file converted to CRLF twice has CR CR LF, which is still one line's end.
-    const std::size_t after = text.find_first_not_of('\r', i);
-    if (after == std::string::npos || text[after] != '\n') text[kept++] = '\n';
+    const std::size_t after = std::min(text.find_first_not_of('\r', i), text.size());
+    if (after == text.size() || text[after] != '\n') {
+      for (std::size_t cr = i; cr < after; ++cr) text[kept++] = '\n';
+    }
+    i = after - 1;
   }
   text.resize(kept);
 }
@@ -94,7 +97,9 @@ std::string decode_text(std::string_view bytes, std::string_view name, SourceLoc
                                     last_line(text), 8 * wide->width),
                         at};
   }
-  while (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
+  std::size_t marks = 0;
+  while (std::string_view{text}.substr(marks).starts_with(utf8_mark)) marks += utf8_mark.size();
+  text.erase(0, marks);
   if (text.ends_with('\x1A')) text.pop_back();  // DOS's end-of-file mark.
   end_lines_in_lf(text);
 

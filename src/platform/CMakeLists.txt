@@ -1,6 +1,6 @@
 # Each header here has one implementation in each system's folder.
 file(GLOB sources CONFIGURE_DEPENDS ${cujit_system}/*.cpp)
-target_sources(cujit PRIVATE ${sources})
+target_sources(cujit PRIVATE file.cpp ${sources})
 
 if(WIN32)
   # The worker runs from a folder of its own, where no runtime's DLL is.

@@ -9,6 +9,10 @@
 /// Files and folders. Paths are UTF-8, and nothing here throws for a failure of the system's.
 namespace cujit::platform {
 
+/// A larger file is refused before it is read, and an endless one once this much has been.
+inline constexpr std::uint64_t largest_file = std::uint64_t{1} << 30U;
+inline constexpr std::string_view too_large = "it is larger than 1 GiB";
+
 /// All of a file's bytes. On failure, fills `why_not` with the system's reason.
 std::optional<std::string> read_file(const std::string& path, std::string& why_not);
 std::optional<std::string> read_file(const std::string& path);

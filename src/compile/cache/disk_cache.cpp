@@ -101,7 +101,7 @@ void DiskCache::store(const Digest& key, const BinaryData& data) const {
   const std::string path = entry_path(key);
   const std::string bytes = Writer{}(key).bytes + serialise(data);
   std::string why_not;
-  if (bytes.size() <= most_bytes_ && prepare(path) &&
+  if (bytes.size() <= std::min(most_bytes_, platform::largest_file) && prepare(path) &&
       platform::replace_file(path, bytes, why_not)) {
     account(bytes.size());
   }

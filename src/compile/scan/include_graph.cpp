@@ -101,7 +101,7 @@ class Scanner {
     graph_.files.push_back({Origin::command_line, "<command line>", command_line_text(flags_)});
     graph_.files.push_back({Origin::program, program_.name, program_.source});
     follow_new_files();
-    if (skipped_toolkit_) {
+    if (graph_.skips_toolkit) {
       look_for_namesakes();
       follow_new_files();
     }
@@ -137,8 +137,8 @@ class Scanner {
     }
   }
 
-  /// NVRTC fails if the toolkit asks for a standard header, so the toolkit need not be read to
-  /// know.
+  /// A compile in which the toolkit asks for a standard header is repeated with the toolkit read.
+  /// A hit does not read it, so the key covers the user's version of that header in any case.
   void add_stand_in(const std::string& name) {
     if (!standard_header(name)) return;
     graph_.stand_ins.emplace(name, resolve({name, true}, IncludeGraph::command_line, false));
@@ -215,6 +215,7 @@ class Scanner {
     for (const HeaderName& header : named.headers) {
       const FileIndex target = resolve(header, includer, false);
       graph_.files[includer].computed.push_back(target);
+      if (graph_.files[includer].is_users()) graph_.made_names.insert(header.spelling);
       // NVRTC opens an absolute path by itself, so a wrong guess at one would not be an error.
       graph_.is_certain &= named.is_complete || !platform::is_absolute(header.spelling);
       if (target < 0) {
@@ -239,11 +240,16 @@ class Scanner {
     if (looks_beside && origin == Origin::memory && is_found(in_memory(join_path(beside, name)))) {
       return found;
     }
+    // The toolkit's own "helpers.h" is never the user's.
+    if (looks_beside && origin == Origin::toolkit &&
+        is_found(on_disk(join_path(beside, name), true, 0))) {
+      return found;
+    }
     if (!is_next && is_found(in_memory(name))) return found;
     if (platform::is_absolute(name)) return on_disk(name, false, 0);
-    const bool is_on_disk = origin == Origin::disk || origin == Origin::toolkit;
-    if (looks_beside && is_found(on_disk(join_path(is_on_disk ? beside : program_.folder, name),
-                                         origin == Origin::toolkit, 0))) {
+    if (looks_beside && origin != Origin::toolkit &&
+        is_found(on_disk(join_path(origin == Origin::disk ? beside : program_.folder, name), false,
+                         0))) {
       return found;
     }
 
@@ -291,7 +297,7 @@ class Scanner {
     const auto status = platform::file_status(path);
     if (!status || status->is_folder) return absent;
     if (is_toolkit && !graph_.has_toolkit_files) {
-      skipped_toolkit_ = true;
+      graph_.skips_toolkit = true;
       return left_to_nvrtc;
     }
     // `#pragma once` must see one file, however it was reached.
@@ -323,7 +329,6 @@ class Scanner {
   MacroTable macros_;
   std::size_t files_in_table_ = 0;
   std::size_t files_followed_ = 0;
-  bool skipped_toolkit_ = false;
   bool toolkit_may_be_shadowed_ = false;
   std::map<std::pair<Origin, std::string>, FileIndex> by_name_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, FileIndex> by_identity_;
@@ -342,11 +347,27 @@ Digest IncludeGraph::digest() const {
 }
 
 bool IncludeGraph::covers(const IncludeGraph& other) const {
+  if (!std::ranges::includes(made_names, other.made_names)) return false;
   std::set<std::pair<std::string_view, Digest>> known;
   for (const SourceFile& file : files) known.emplace(file.path, file.source->digest);
   return std::all_of(other.files.begin(), other.files.end(), [&](const SourceFile& file) {
     return !file.is_users() || known.contains({file.path, file.source->digest});
   });
+}
+
+bool IncludeGraph::captures_include_in(const IncludeGraph& whole) const {
+  for (const SourceFile& file : whole.files) {
+    if (file.origin != Origin::toolkit) continue;
+    for (std::size_t i = 0; i < file.targets.size(); ++i) {
+      const auto alias = aliases.find(file.source->references[i].header.spelling);
+      const FileIndex meant = file.targets[i];
+      if (alias != aliases.end() &&
+          (meant < 0 || whole[meant].path != (*this)[alias->second].path)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 IncludeGraph scan_includes(const ProgramData& program, const Flags& flags,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,15 +43,22 @@ struct IncludeGraph {
   /// Covers the contents and how they refer to each other, but no path.
   Digest digest() const;
 
-  /// Whether each of the user's files in `other` is here too, with the same bytes.
+  /// Whether each of the user's files in `other` is here too, with the same bytes, and each name
+  /// that their macros make.
   bool covers(const IncludeGraph& other) const;
 
+  /// Whether a toolkit header in `whole` would get one of the `aliases` instead of its own file.
+  bool captures_include_in(const IncludeGraph& whole) const;
+
   std::vector<SourceFile> files;
+  /// The names of headers that macros make in the user's files, whether or not those exist.
+  std::set<std::string> made_names;
   /// The names that reach NVRTC as they were spelled, since a macro made them.
   std::map<std::string, FileIndex> aliases;
   /// The user's own standard headers, which a toolkit header that was not read may ask for.
   std::map<std::string, FileIndex> stand_ins;
   bool has_toolkit_files = false;  ///< If so, none is `left_to_nvrtc`.
+  bool skips_toolkit = false;      ///< Some header is `left_to_nvrtc`.
   bool needs_disk = false;         ///< A macro-made name means different files in different places.
   bool knows_includes = true;      ///< False if a macro may name a header that is not here.
   bool is_certain = true;          ///< False if NVRTC could go astray from here without an error.

@@ -15,6 +15,15 @@ bool is_raw_prefix(std::string_view word) {
 
 }  // namespace
 
+std::string spell(std::span<const Token> tokens) {
+  std::string text;
+  for (const Token& token : tokens) {
+    if (token.follows_space && !text.empty()) text += ' ';
+    text += token.text;
+  }
+  return text;
+}
+
 char Lexer::peek() {
   while (position_ + 1 < text_.size() && text_[position_] == '\\' && text_[position_ + 1] == '\n') {
     position_ += 2;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ struct Token {
   std::size_t end = 0;
   bool follows_space = false;
 };
+
+/// The tokens as text, with one space wherever there was any.
+std::string spell(std::span<const Token> tokens);
 
 /// Splits C++ into preprocessing tokens, skipping comments. It accepts any text: a quote that is
 /// never closed, as in a block under `#if 0`, ends with its line.

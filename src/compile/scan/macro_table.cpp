@@ -12,7 +12,7 @@ namespace {
 using Tokens = std::vector<Token>;
 
 constexpr std::size_t most_readings = 512;
-constexpr std::size_t most_steps = 4096;
+constexpr std::size_t deepest_macro = 64;
 
 Tokens lex(std::string_view text) {
   Tokens tokens;
@@ -23,26 +23,18 @@ Tokens lex(std::string_view text) {
   return tokens;
 }
 
-std::string spell(std::span<const Token> tokens) {
-  std::string text;
-  for (const Token& token : tokens) {
-    text.append(token.follows_space && !text.empty() ? " " : "").append(token.text);
-  }
-  return text;
-}
-
 /// Expands text once for each combination of the definitions that it comes across.
 class Readings {
  public:
-  explicit Readings(const MacroTable::Definitions& definitions) : definitions_{definitions} {}
+  Readings(const MacroTable::Definitions& definitions, std::size_t& work_left)
+      : definitions_{definitions}, work_left_{work_left} {}
 
   /// False if it had to give up.
   template <class Visit>
   bool for_each(const Tokens& tokens, Visit visit) {
     for (std::size_t count = 0; count < most_readings; ++count) {
-      steps_ = 0;
-      const Tokens result = expand(tokens);
-      if (steps_ > most_steps) return false;
+      const Tokens result = expand(tokens, 0);
+      if (gave_up_) return false;
       visit(result);
       while (!choices_.empty() && choices_.back().taken == choices_.back().among->size()) {
         choices_.pop_back();
@@ -60,12 +52,25 @@ class Readings {
     std::size_t taken;
   };
 
+  /// False once the expansion must stop.
+  bool spend(std::size_t work) {
+    gave_up_ = gave_up_ || work > work_left_;
+    if (!gave_up_) work_left_ -= work;
+    return !gave_up_;
+  }
+
+  bool spend(const Tokens& tokens) {
+    for (const Token& token : tokens) spend(token.text.size());
+    return !gave_up_;
+  }
+
   const Macro* definition_of(const Token& token) {
     const auto found = definitions_.find(token.text);
     if (found == definitions_.end() ||
         std::find(active_.begin(), active_.end(), found->first) != active_.end()) {
       return nullptr;
     }
+    spend(choices_.size());
     auto choice = std::find_if(choices_.begin(), choices_.end(),
                                [&](const Choice& made) { return made.among == &found->second; });
     if (choice == choices_.end()) choice = choices_.insert(choice, {&found->second, 0});
@@ -90,8 +95,9 @@ class Readings {
     return arguments;
   }
 
-  Tokens substitute(const Macro& macro, const std::vector<Tokens>& arguments) {
+  Tokens substitute(const Macro& macro, const std::vector<Tokens>& arguments, std::size_t depth) {
     const Tokens body = lex(macro.body);
+    spend(body);
     Tokens result;
     bool has_left_operand = false;
     for (std::size_t i = 0; i < body.size(); ++i) {
@@ -107,10 +113,11 @@ class Readings {
         if (before == "#") {
           part = {{.kind = Token::Kind::literal, .text = '"' + spell(argument) + '"'}};
         } else {
-          part = is_pasted ? argument : expand(argument);
+          part = is_pasted ? argument : expand(argument, depth);
         }
         if (!part.empty()) part[0].follows_space = body[i].follows_space;
       }
+      if (!spend(part)) break;
       auto first = part.begin();
       if (before == "##" && has_left_operand && !part.empty()) result.back().text += first++->text;
       result.insert(result.end(), first, part.end());
@@ -119,9 +126,11 @@ class Readings {
     return result;
   }
 
-  Tokens expand(Tokens tokens) {
+  Tokens expand(Tokens tokens, std::size_t depth) {
+    gave_up_ = gave_up_ || depth > deepest_macro;
+    spend(tokens);
     Tokens result;
-    for (std::size_t i = 0; i < tokens.size() && ++steps_ <= most_steps; ++i) {
+    for (std::size_t i = 0; i < tokens.size() && !gave_up_; ++i) {
       const auto is_called = [&] { return i + 1 < tokens.size() && tokens[i + 1].text == "("; };
       const Macro* macro = definition_of(tokens[i]);
       if (macro == nullptr || (macro->is_function && !is_called())) {
@@ -129,10 +138,11 @@ class Readings {
         continue;
       }
       const bool follows_space = tokens[i].follows_space;
-      Tokens replacement = substitute(
-          *macro, macro->is_function ? read_arguments(*macro, tokens, i) : std::vector<Tokens>{});
+      const std::vector<Tokens> arguments =
+          macro->is_function ? read_arguments(*macro, tokens, i) : std::vector<Tokens>{};
+      Tokens replacement = substitute(*macro, arguments, depth + 1);
       active_.push_back(macro->name);
-      replacement = expand(std::move(replacement));
+      replacement = expand(std::move(replacement), depth + 1);
       active_.pop_back();
       if (replacement.empty()) continue;
       replacement[0].follows_space = follows_space;
@@ -149,14 +159,15 @@ class Readings {
   const MacroTable::Definitions& definitions_;
   std::vector<Choice> choices_;
   std::vector<std::string_view> active_;
-  std::size_t steps_ = 0;
+  std::size_t& work_left_;
+  bool gave_up_ = false;
 };
 
 void add_header(std::span<const Token> tokens, NamedHeaders& named) {
   auto header = HeaderName::parse(spell(tokens));
   if (!header) return;
   // The compiler would have replaced its own macros, such as __CUDA_ARCH__.
-  for (const char* start : {"__CUDA", "__NV", "__cplusplus", "__cpp_", "__LINE__"}) {
+  for (const char* start : {"__CUDA", "CUDART_", "__NV", "__cplusplus", "__cpp_", "__LINE__"}) {
     if (header->spelling.find(start) != std::string::npos) named.is_complete = false;
   }
   named.headers.push_back(std::move(*header));
@@ -188,19 +199,20 @@ void MacroTable::add(const SourceText& source) {
 void MacroTable::find_probing_macros() {
   probing_ = {"__has_include", "__has_include_next"};
   const auto is_probing = [&](std::string_view word) { return probing_.contains(word); };
-  for (std::size_t known = 0; known != probing_.size();) {
+  for (std::size_t known = 0, depth = 0; known != probing_.size(); ++depth) {
     known = probing_.size();
     for (const auto& [name, macros] : definitions_) {
       for (const Macro* macro : macros) {
-        if (any_word(macro->body, is_probing)) probing_.insert(name);
+        // Past the deepest chain that could be expanded, every macro is a suspect.
+        if (depth > deepest_macro || any_word(macro->body, is_probing)) probing_.insert(name);
       }
     }
   }
 }
 
-NamedHeaders MacroTable::included_by(std::string_view text) const {
+NamedHeaders MacroTable::included_by(std::string_view text) {
   NamedHeaders named;
-  const bool finished = Readings{definitions_}.for_each(
+  const bool finished = Readings{definitions_, work_left_}.for_each(
       lex(text), [&](const Tokens& reading) { add_header(reading, named); });
   named.is_complete &= finished && !named.headers.empty();
   return named;
@@ -212,17 +224,18 @@ NamedHeaders MacroTable::probed_by(std::string_view text) {
   if (!any_word(text, [&](std::string_view word) { return probing_.contains(word); })) return named;
 
   bool probes = false;
-  const bool finished = Readings{definitions_}.for_each(lex(text), [&](const Tokens& reading) {
-    for (auto token = reading.begin(); token != reading.end(); ++token) {
-      if (!token->text.starts_with("__has_include")) continue;
-      const auto close =
-          std::find_if(token, reading.end(), [](const Token& t) { return t.text == ")"; });
-      if (close - token <= 2) continue;
-      probes = true;
-      named.is_complete &= token->text == "__has_include";
-      add_header({token + 2, close}, named);
-    }
-  });
+  const bool finished =
+      Readings{definitions_, work_left_}.for_each(lex(text), [&](const Tokens& reading) {
+        for (auto token = reading.begin(); token != reading.end(); ++token) {
+          if (!token->text.starts_with("__has_include")) continue;
+          const auto close =
+              std::find_if(token, reading.end(), [](const Token& t) { return t.text == ")"; });
+          if (close - token <= 2) continue;
+          probes = true;
+          named.is_complete &= token->text == "__has_include";
+          add_header({token + 2, close}, named);
+        }
+      });
   named.is_complete &= finished && (!probes || !named.headers.empty());
   return named;
 }

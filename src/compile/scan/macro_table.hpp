@@ -13,8 +13,8 @@ namespace cujit::detail {
 /// The headers that some macro text could name.
 struct NamedHeaders {
   std::vector<HeaderName> headers;
-  /// False if there may be others: the text depends on macros that only the compiler knows, or has
-  /// too many readings.
+  /// False if there may be others: the text depends on macros that only the compiler knows, or is
+  /// past a limit on readings, nesting or work.
   bool is_complete = true;
 };
 
@@ -28,7 +28,7 @@ class MacroTable {
   void add(const SourceText& source);
 
   /// For what follows an `#include`.
-  NamedHeaders included_by(std::string_view text) const;
+  NamedHeaders included_by(std::string_view text);
 
   /// For one of `SourceText::conditions`: what it could ask `__has_include` about.
   NamedHeaders probed_by(std::string_view text);
@@ -37,7 +37,8 @@ class MacroTable {
   void find_probing_macros();
 
   Definitions definitions_;
-  std::unordered_set<std::string_view> probing_;  // Macros that can expand to `__has_include`.
+  std::size_t work_left_ = std::size_t{4} << 20U;  // About a unit for each byte that is expanded.
+  std::unordered_set<std::string_view> probing_;   // Macros that can expand to `__has_include`.
 };
 
 }  // namespace cujit::detail

@@ -1,5 +1,6 @@
 #include "compile/scan/source_text.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include "compile/scan/lexer.hpp"
@@ -19,15 +20,6 @@ bool is_probe(std::string_view word) {
 /// has four letters.
 bool may_become(std::string_view word, std::string_view macro) {
   return word.size() >= 4 && (macro.starts_with(word) || macro.ends_with(word));
-}
-
-std::string join(Line tokens) {
-  std::string text;
-  for (const Token& token : tokens) {
-    if (token.follows_space && !text.empty()) text += ' ';
-    text += token.text;
-  }
-  return text;
 }
 
 /// How many tokens the identifier at the front and its arguments, if any, take up.
@@ -87,7 +79,7 @@ class DirectiveReader {
     const std::string& keyword = line_[0].text;
     const Line rest = Line{line_}.subspan(1);
     if (is_include(keyword) && !rest.empty() && !add_reference(line_[0], rest[0])) {
-      source_.computed_includes.push_back(join(rest));
+      source_.computed_includes.push_back(spell(rest));
     }
     if (keyword == "if" || keyword == "elif") read_condition(rest);
     if (keyword == "define" && !rest.empty()) read_macro(rest);
@@ -112,14 +104,22 @@ class DirectiveReader {
     return true;
   }
 
+  bool add_probe(Line tokens) {
+    return tokens.size() >= 4 && is_probe(tokens[0].text) && tokens[1].text == "(" &&
+           tokens[3].text == ")" && add_reference(tokens[0], tokens[2]);
+  }
+
   void read_condition(Line tokens) {
+    std::size_t recorded = 0;  // A call inside another is expanded with it.
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (tokens[i].kind != Kind::identifier) continue;
-      const Line call = tokens.subspan(i, call_size(tokens.subspan(i)));
-      if (tokens[i].text == "defined") {
-        i += call.size() > 1 ? call.size() - 1 : 1;
-      } else if (!is_probe(call[0].text) || call.size() != 4 || !add_reference(call[0], call[2])) {
-        source_.conditions.push_back(join(call));
+      const Line rest = tokens.subspan(i);
+      if (rest[0].text == "defined") {
+        i += std::max<std::size_t>(call_size(rest) - 1, 1);
+      } else if (!add_probe(rest) && i >= recorded) {
+        const Line call = rest.first(call_size(rest));
+        source_.conditions.push_back(spell(call));
+        recorded = i + call.size();
       }
     }
   }
@@ -135,7 +135,7 @@ class DirectiveReader {
         macro.parameters.emplace_back("__VA_ARGS__");
       }
     }
-    macro.body = join(tokens.subspan(head));
+    macro.body = spell(tokens.subspan(head));
     source_.macros.push_back(std::move(macro));
   }
 

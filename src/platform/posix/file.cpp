@@ -20,6 +20,8 @@
 namespace cujit::platform {
 namespace {
 
+constexpr std::size_t read_step = 16384;
+
 std::string last_error() { return std::generic_category().message(errno); }
 
 /// A path with a NUL in it would silently name another file.
@@ -50,28 +52,29 @@ bool write_all(int descriptor, std::string_view bytes) {
 std::optional<std::string> read_file(const std::string& path, std::string& why_not) {
   const Descriptor file = open_file(path, O_RDONLY | O_CLOEXEC);
   struct stat status{};
-  if (file && fstat(file.get(), &status) == 0) {
-    // The size is only a guess: a pipe has none, and a file may be growing.
-    std::string bytes(static_cast<std::size_t>(status.st_size) + 1, '\0');
-    for (std::size_t filled = 0;;) {
-      if (filled == bytes.size()) bytes.resize(2 * filled + 4096);
-      const ssize_t count =
-          uninterrupted([&] { return read(file.get(), &bytes[filled], bytes.size() - filled); });
-      if (count < 0) break;
-      if (count == 0) {
-        bytes.resize(filled);
-        return bytes;
-      }
-      filled += static_cast<std::size_t>(count);
-    }
+  if (!file || fstat(file.get(), &status) != 0) {
+    why_not = last_error();
+    return std::nullopt;
   }
-  why_not = last_error();
+  // The size is only a guess: a pipe has none, and a file may be growing.
+  const auto guess = static_cast<std::size_t>(status.st_size);
+  std::string bytes;
+  for (std::size_t filled = 0; std::max(guess, filled) <= largest_file;) {
+    if (filled == bytes.size()) bytes.resize(filled == 0 ? guess + 1 : filled + read_step);
+    const ssize_t count =
+        uninterrupted([&] { return read(file.get(), &bytes[filled], bytes.size() - filled); });
+    if (count < 0) {
+      why_not = last_error();
+      return std::nullopt;
+    }
+    if (count == 0) {
+      bytes.resize(filled);
+      return bytes;
+    }
+    filled += static_cast<std::size_t>(count);
+  }
+  why_not = too_large;
   return std::nullopt;
-}
-
-std::optional<std::string> read_file(const std::string& path) {
-  std::string why_not;
-  return read_file(path, why_not);
 }
 
 std::string read_file_part(const std::string& path, std::uint64_t offset, std::size_t count) {
@@ -115,16 +118,6 @@ std::optional<FileStatus> file_status(const std::string& path) {
                     .modified_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
                     .device = status.st_dev,
                     .index = status.st_ino};
-}
-
-bool is_file(const std::string& path) {
-  const auto status = file_status(path);
-  return status && !status->is_folder;
-}
-
-bool is_folder(const std::string& path) {
-  const auto status = file_status(path);
-  return status && status->is_folder;
 }
 
 std::vector<std::string> list_folder(const std::string& path) {

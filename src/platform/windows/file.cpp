@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view separators = "/\\";
 constexpr std::size_t largest_transfer = std::size_t{1} << 30U;
+constexpr std::size_t read_step = 4096;
 
 /// Readers and virus scanners keep a file from being replaced, but not for long.
 constexpr int rename_attempts = 20;
@@ -81,28 +82,27 @@ std::int64_t since_1970_ns(FILETIME time) {
 }  // namespace
 
 std::optional<std::string> read_file(const std::string& path, std::string& why_not) {
-  if (const Handle file = open_file(path, GENERIC_READ)) {
-    // The size is only a guess: a pipe has none, and a file may be growing.
-    constexpr std::size_t least_step = 4096;
-    LARGE_INTEGER size{};
-    GetFileSizeEx(file.get(), &size);
-    std::size_t step = static_cast<std::size_t>(size.QuadPart) + least_step;
-    std::string bytes;
-    for (std::size_t filled = 0; read_some(file, bytes, step); filled = bytes.size()) {
-      if (bytes.size() == filled) return bytes;
-      step = least_step;
-    }
-    why_not = last_error();
-  } else {
+  const Handle file = open_file(path, GENERIC_READ);
+  if (!file) {
     why_not = last_error();
     if (is_folder(path)) why_not = "Is a directory";
+    return std::nullopt;
   }
+  // The size is only a guess: a pipe has none, and a file may be growing.
+  LARGE_INTEGER size{};
+  GetFileSizeEx(file.get(), &size);
+  const auto guess = static_cast<std::size_t>(size.QuadPart);
+  std::string bytes;
+  while (std::max(guess, bytes.size()) <= largest_file) {
+    const std::size_t filled = bytes.size();
+    if (!read_some(file, bytes, filled == 0 ? guess + read_step : read_step)) {
+      why_not = last_error();
+      return std::nullopt;
+    }
+    if (bytes.size() == filled) return bytes;
+  }
+  why_not = too_large;
   return std::nullopt;
-}
-
-std::optional<std::string> read_file(const std::string& path) {
-  std::string why_not;
-  return read_file(path, why_not);
 }
 
 std::string read_file_part(const std::string& path, std::uint64_t offset, std::size_t count) {
@@ -148,16 +148,6 @@ std::optional<FileStatus> file_status(const std::string& path) {
                     .modified_ns = since_1970_ns(information.ftLastWriteTime),
                     .device = information.dwVolumeSerialNumber,
                     .index = file_index(file, information, path)};
-}
-
-bool is_file(const std::string& path) {
-  const auto status = file_status(path);
-  return status && !status->is_folder;
-}
-
-bool is_folder(const std::string& path) {
-  const auto status = file_status(path);
-  return status && status->is_folder;
 }
 
 std::vector<std::string> list_folder(const std::string& path) {

@@ -81,6 +81,17 @@ TEST_F(Includes, AHeaderNamedByAMacroIsSeen) {
               "#define VALUE 22", {"KIND=a"});
 }
 
+TEST_F(Includes, AHeaderNamedByAMacroDoesNotStandInForTheToolkitsNamesake) {
+  // Cooperative groups have a "helpers.h" of their own.
+  const std::string source = "#include <cooperative_groups.h>\n#include NAME";
+  write("src/helpers.h", "enum { VALUE = 11 };");
+  expect_sees(source, "src/helpers.h", "enum { VALUE = 22 };", {"NAME=\"helpers.h\""});
+
+  Program program{source + stores_value};
+  program.add_header("helpers.h", "enum { VALUE = 33 };");
+  EXPECT_THAT(program.compile({.defines = {"NAME=\"helpers.h\""}}), Stores(33));
+}
+
 TEST_F(Includes, AMacroNameThatMeansTwoFilesIsSeen) {
   write("first/a.h", "#include NAME");
   write("first/own.h", "#define A 10");

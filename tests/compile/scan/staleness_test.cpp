@@ -58,6 +58,20 @@ TEST_F(Staleness, AProbeNamedByTheCompilersMacroIsSeen) {
   EXPECT_THAT(compile(probe("__cplusplus")), Stores(11));
   write("first/for/201703L", "");
   EXPECT_THAT(compile(probe("__cplusplus")), Stores(22));
+
+  const auto [major, minor] = nvrtc_version();
+  write("first/for/" + std::to_string(1000 * major + 10 * minor), "");
+  EXPECT_THAT(compile(probe("CUDART_VERSION")), Stores(22));
+}
+
+TEST_F(Staleness, AProbeNamedByTheToolkitsMacroIsSeen) {
+  const std::string source = stringize +
+                             "#include <cuda/std/version>\n#if "
+                             "__has_include(STR(for/_LIBCUDACXX_CUDA_ABI_VERSION_LATEST))" +
+                             choice;
+  EXPECT_THAT(compile(source), Stores(11));
+  for (int version = 1; version < 20; ++version) write("first/for/" + std::to_string(version), "");
+  EXPECT_THAT(compile(source), Stores(22));
 }
 
 TEST_F(Staleness, TheCurrentFolderServesOnlyAProgramThatLiesInIt) {
