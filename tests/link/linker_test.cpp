@@ -145,6 +145,12 @@ TEST_F(LinkerTest, RefusesWhatCannotBeLinkedAndKeepsTheRest) {
   EXPECT_EQ(both.link().ptx_inputs().size(), 2U);
 }
 
+TEST_F(LinkerTest, AHugeFileIsRefusedWithoutBeingRead) {
+  const std::string path = write("huge.ptx", {});
+  fs::resize_file(path, std::uint64_t{1} << 40);  // Sparse.
+  EXPECT_THAT([&] { both.add_file(path); }, throws<ArgumentError>("huge.ptx", "1 GiB"));
+}
+
 TEST_F(LinkerTest, PtxWithADamagedTargetIsRefusedByName) {
   EXPECT_THAT([&] { both.add_bytes(".version 8.0\n.target s", "cut.ptx"); },
               throws<ArgumentError>("cut.ptx", ".target"));
