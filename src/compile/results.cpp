@@ -32,21 +32,23 @@ std::string kernel_expression(std::string_view name) {
 
 /// A line for each name that was asked for and is wrong. Empty if anything else is wrong too.
 std::string wrong_names(std::string_view log, const std::string& program_name) {
-  constexpr std::string_view pragma = "#pragma nv_mangled_name";
+  // Only the last of a name's errors quotes it, and only the first says what is wrong.
+  constexpr std::string_view quote = " Input name expression was: \"";
   std::string lines;
-  std::string previous;
+  std::string reason;
   for (const Diagnostic& error : parse_diagnostics(log)) {
     if (error.severity != Diagnostic::Severity::error) continue;
-    const std::size_t found = error.detail.find(pragma);
-    if (error.file != name_map || found == npos) return {};
-    const std::string_view quoted = std::string_view{error.detail}.substr(found + pragma.size());
-    const std::string_view name = trim(quoted.substr(0, quoted.find('\n')));
-    if (name == previous) continue;  // A name's later errors follow from its first.
-    previous = name;
-    lines +=
-        fmt::format("{} has no kernel or variable \"{}\": {}\n", program_name, name, error.message);
+    if (error.file != name_map) return {};
+    const std::string_view message = error.message;
+    const std::size_t found = message.find(quote);
+    if (reason.empty()) reason = message.substr(0, found);
+    if (found == npos) continue;
+    const std::string_view name = message.substr(0, message.rfind('"')).substr(found);
+    lines += fmt::format("{} has no kernel or variable \"{}\": {}\n", program_name,
+                         usual_spelling(name.substr(std::min(quote.size(), name.size()))), reason);
+    reason.clear();
   }
-  return lines;
+  return reason.empty() ? lines : "";
 }
 
 /// The demangler refuses a very long name, as a probe of many parameters has.

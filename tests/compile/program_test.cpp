@@ -81,6 +81,10 @@ TEST_F(Programs, CompileTheSameHoweverTheyWereSaved) {
 }
 
 TEST_F(Programs, NameACharacterThatCannotBeSeen) {
+  if (message_of<CompileError>([] { Program{"wrong;"}.compile(); }).find("wrong;") ==
+      std::string::npos) {
+    GTEST_SKIP() << "this NVRTC does not quote the line of an error";
+  }
   for (const auto& [text, name] : {std::pair{"\xC2\xA0", "no-break space"},
                                    {"\xE2\x80\x8B", "zero-width space"},
                                    {"\xEF\xBB\xBF", "byte order mark"},

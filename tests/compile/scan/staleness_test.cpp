@@ -65,6 +65,10 @@ TEST_F(Staleness, AProbeNamedByTheCompilersMacroIsSeen) {
 }
 
 TEST_F(Staleness, AProbeNamedByTheToolkitsMacroIsSeen) {
+  const auto has_it = [](const std::string& root) {
+    return fs::exists(root + "/cuda/std/version");
+  };
+  if (std::ranges::none_of(nvrtc_info().include_dirs, has_it)) GTEST_SKIP() << "needs libcu++";
   const std::string source = stringize +
                              "#include <cuda/std/version>\n#if "
                              "__has_include(STR(for/_LIBCUDACXX_CUDA_ABI_VERSION_LATEST))" +
