@@ -25,6 +25,7 @@ constexpr std::chrono::seconds retry_start_after{10};
 /// The process in which a thread is inside NVRTC, or 0. A forked child inherits it, along with the
 /// lock that NVRTC then holds for ever.
 std::atomic<int> nvrtc_user{0};
+thread_local bool is_nvrtc_user = false;
 std::atomic<bool> is_exiting{false};
 
 struct Pool {
@@ -47,6 +48,7 @@ class Slot {
       int user = 0;
       if (!(has_workers && execution.prefers_worker) &&
           nvrtc_user.compare_exchange_strong(user, platform::process_id())) {
+        is_nvrtc_user = true;
         return;
       }
       if (has_workers && pool_.busy < limit) break;
@@ -71,6 +73,7 @@ class Slot {
     if (is_worker_) {
       --pool_.busy;
     } else {
+      is_nvrtc_user = false;
       nvrtc_user = 0;
     }
     pool_.freed.notify_all();
@@ -86,6 +89,7 @@ class Slot {
 /// NVRTC's destructors must not run under a thread that is compiling.
 void leave_nvrtc() {
   is_exiting = true;
+  if (is_nvrtc_user) return;  // A signal handler called `exit`, and this compile never resumes.
   while (nvrtc_user == platform::process_id()) {
     std::this_thread::sleep_for(Cancellation::poll_interval);
   }

@@ -1,9 +1,14 @@
 // Compiles a file in a process of its own, and prints what happened.
 //
-//   compile_client sync|async|abandon|abandon-many FILE [KERNEL]
+//   compile_client sync|async|abandon|abandon-many|interrupt FILE [KERNEL]
 
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <memory>
 #include <sstream>
 #include <thread>
 
@@ -20,6 +25,14 @@ int main(int argc, char** argv) try {
     for (int i = 0; i < (is_in_process ? 200 : 1); ++i) program.compile_async(options);
     std::this_thread::sleep_for(std::chrono::milliseconds{100});
     return 0;
+  }
+  if (arguments[1] == "interrupt") {
+    // Ends the process right after cujit's exit handler: NVRTC's own might trip over the signal.
+    thread_local const std::shared_ptr<void> stop{nullptr, [](void*) { std::_Exit(0); }};
+    cujit::Program{""}.compile_async().get();
+    // NOLINTNEXTLINE(bugprone-signal-handler): not safe, but programs do it.
+    std::signal(SIGALRM, [](int) { std::exit(0); });
+    alarm(1);
   }
   const cujit::Binary binary =
       arguments[1] == "async" ? program.compile_async(options).get() : program.compile(options);

@@ -167,6 +167,12 @@ TEST_F(Workers, AreNotNeededForACleanExitAmidCompiles) {
   }
 }
 
+TEST_F(Workers, DoNotHoldUpAnExitFromWithinABlockingCompile) {
+  const std::string file = write("k.cu", endless_source);
+  const std::string command = client("interrupt", file, "TSAN_OPTIONS=report_signal_unsafe=0");
+  EXPECT_EQ(output_of("timeout 60 " + command), "");
+}
+
 TEST_F(Workers, AreNoChildrenOfTheHostAndKeepNoneOfItsFiles) {
   static volatile std::sig_atomic_t signals = 0;
   const auto previous = std::signal(SIGCHLD, [](int) { signals = 1; });
