@@ -109,8 +109,7 @@ void finish_frees(const Context& context, SourceLocation at) {
   for (const auto& timeline : context.state().live_timelines()) {
     if (!timeline->has_frees() || timeline->is_being_captured(at)) continue;
     timeline->wait(at);
-    // A pool counts a block as free only once the host has synchronized with its stream.
-    timeline->if_open(at, [&] { CUJIT_CALL(at, cuStreamSynchronize, timeline->stream()); });
+    timeline->if_open(at, [&] { timeline->synchronize(at); });
   }
   collect();
 }

@@ -155,7 +155,7 @@ void Stream::synchronize(SourceLocation at) const {
   const detail::StreamScope scope{state_->timeline(), at};
   const detail::RelaxedCapture relaxed{at};
   detail::refuse_blocking_in_capture(state_->timeline(), at);
-  CUJIT_CALL(at, cuStreamSynchronize, handle_of(*this));
+  state_->timeline().synchronize(at);
   detail::collect();
 }
 

@@ -113,6 +113,12 @@ void Timeline::wait(SourceLocation at) {
   if (const auto end = end_of_work(at)) end->synchronize(at);
 }
 
+void Timeline::synchronize(SourceLocation at) {
+  const std::uint64_t queued = frees_queued_;
+  CUJIT_CALL(at, cuStreamSynchronize, stream_);
+  frees_passed_ = queued;
+}
+
 void Timeline::begin_capture(SourceLocation at) {
   collect();
   const std::lock_guard lock{mutex_};

@@ -47,8 +47,10 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   bool is_holding() const noexcept { return holding_; }
 
   /// Whether waiting for the stream could give memory back.
-  bool has_frees() const noexcept { return holding_ || has_freed_; }
-  void note_free() noexcept { has_freed_ = true; }
+  bool has_frees() const noexcept { return holding_ || frees_passed_ != frees_queued_; }
+  void note_free() noexcept { ++frees_queued_; }
+  /// Blocks on the stream itself, which must be open. Only then does a pool count its frees.
+  void synchronize(SourceLocation at);
 
   /// An event behind the work queued so far; null if there is none left.
   /// Throws if the stream is being captured.
@@ -127,7 +129,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   std::atomic<std::uint64_t> suspicion_{0};  // Odd once exposed.
   std::array<std::atomic<std::uint64_t>, 256> seen_{};
   std::atomic<bool> holding_{false};
-  std::atomic<bool> has_freed_{false};
+  std::atomic<std::uint64_t> frees_queued_{0};
+  std::atomic<std::uint64_t> frees_passed_{0};
 
   std::mutex mutex_;
   State state_ = State::open;

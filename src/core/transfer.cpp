@@ -32,6 +32,7 @@ void finish_empty_copy(const Stream* stream, const Bytes& to, SourceLocation at)
 Transfer::Transfer(const Stream* stream, const Bytes& from, const Bytes& to, SourceLocation at)
     : context_{stream != nullptr ? stream->state().timeline().context()
                                  : found_.emplace(home_of(from, to, at))},
+      timeline_{stream != nullptr ? &stream->state().timeline() : nullptr},
       stream_{stream != nullptr ? handle_of(*stream) : CU_STREAM_LEGACY},
       scope_{context_.state(), stream_, at},
       relaxed_{at},
@@ -46,7 +47,7 @@ Transfer::Transfer(const Stream* stream, const Bytes& from, const Bytes& to, Sou
                      (from.record->context() != context_ || to.record->context() != context_);
 
   if (stream != nullptr) {
-    Uses uses{stream->state().timeline(), at};
+    Uses uses{*timeline_, at};
     if (blocks && uses.is_capturing()) throw_blocked_by_capture(at);
     uses.add(from.record);
     uses.add(to.record);
@@ -62,7 +63,11 @@ Transfer::Transfer(const Stream* stream, const Bytes& from, const Bytes& to, Sou
 
 void Transfer::finish() const {
   if (!must_wait_) return;
-  CUJIT_CALL(at_, cuStreamSynchronize, stream_);
+  if (timeline_ != nullptr) {
+    timeline_->synchronize(at_);
+  } else {
+    CUJIT_CALL(at_, cuStreamSynchronize, stream_);
+  }
   collect();
 }
 

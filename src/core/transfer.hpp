@@ -34,6 +34,7 @@ class Transfer {
  private:
   std::optional<Context> found_;  // Only for a blocking transfer.
   const Context& context_;
+  Timeline* timeline_;  // Null for a blocking copy.
   CUstream stream_;
   StreamScope scope_;
   RelaxedCapture relaxed_;

@@ -2,7 +2,7 @@ find_path(CUJIT_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/(fault|failing_call)_test.cpp$")
-cujit_add_test_program(core_tests SOURCES ${sources} LIBRARIES cujit_internals ${CMAKE_DL_LIBS})
+cujit_add_test_program(core_tests SOURCES ${sources} LIBRARIES cujit::cujit ${CMAKE_DL_LIBS})
 target_include_directories(core_tests SYSTEM PRIVATE "${CUJIT_DLPACK_INCLUDE_DIR}")
 cujit_add_gpu_test(NAME core COMMAND core_tests CHECK all)
 

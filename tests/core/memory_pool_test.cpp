@@ -63,6 +63,25 @@ TEST_F(Pool, WhatAnotherContextOfTheDeviceKeepsIsGivenBackToo) {
   }
 }
 
+TEST_F(Pool, RunningShortWaitsForNoStreamWhoseFreesHavePassed) {
+  const Stream other{Context::create(device)};
+  const auto kept = other.alloc<int>(1);
+  other.fill(kept, 0);
+  const auto streams_waited_for = [&] {
+    CallLog calls;
+    EXPECT_THROW(stream.alloc<char>(2 * device.total_memory()), OutOfMemory);
+    return calls.count("cuStreamQuery");
+  };
+  other.alloc<char>(mebibyte);
+  EXPECT_GT(streams_waited_for(), 0);
+  other.alloc<char>(mebibyte);
+  other.synchronize();
+  EXPECT_EQ(streams_waited_for(), 0);
+  other.alloc<char>(mebibyte);
+  other.download(kept);
+  EXPECT_EQ(streams_waited_for(), 0);
+}
+
 TEST_F(Pool, ReachingOnePoolsLimitLeavesWhatOthersKeep) {
   const MemoryPool keeper{device};
   stream.alloc<char>(mebibyte, keeper);

@@ -207,7 +207,9 @@ TEST_F(MemoryTest, LargeCopiesReuseABoundedSetOfPinnedChunks) {
   EXPECT_TRUE(own_stream.download(uploaded) == values);
   EXPECT_TRUE(download(uploaded.subspan(3)) == std::vector(values.begin() + 3, values.end()));
   EXPECT_EQ(calls.count("cuMemHostAlloc"), chunks);
+#ifndef CUJIT_SHARED  // It hides that function.
   EXPECT_EQ(chunks > 0, platform::usable_cores() > 1);
+#endif
 }
 
 TEST_F(MemoryTest, RegisteredMemoryIsAsynchronousUntilItsScopeEnds) {
