@@ -24,8 +24,8 @@ CUJIT_API std::string type_in_signature(std::string_view signature, std::string_
 
 }  // namespace detail
 
-/// A host type as device source writes it, such as "unsigned long" or "ns::Pair<float>", the same
-/// with every host compiler. Anonymous namespaces are left out.
+/// A host type as device source writes it, such as "unsigned long" or "ns::Pair<float>". Anonymous
+/// namespaces are left out. Host compilers differ on default arguments and inline namespaces.
 template <class T>
 std::string type_name() {
   return detail::type_in_signature(detail::spell_in_signature<T>(),

@@ -21,6 +21,11 @@ bool is_among(std::string_view word, std::span<const std::string_view> words) {
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+std::size_t character_literal_size(std::string_view text) {
+  const std::size_t end = text.find('\'', text.starts_with("'\\") ? 3 : 2);
+  return end == std::string_view::npos ? 1 : end + 1;
+}
+
 Words split_words(std::string_view text) {
   Words words;
   for (text = trim(text); !text.empty(); text = trim(text)) {
@@ -32,6 +37,7 @@ Words split_words(std::string_view text) {
     }
     std::size_t size = 0;
     while (size < text.size() && is_word_character(text[size])) ++size;
+    if (text[0] == '\'') size = character_literal_size(text);
     if (size == 0) size = text.starts_with("::") ? 2 : 1;
     if (!is_among(text.substr(0, size), dropped_words)) words.push_back(text.substr(0, size));
     text.remove_prefix(size);
@@ -56,6 +62,13 @@ void append_integer_type(std::span<const std::string_view> run, Words& words) {
   if (words.size() == before) words.emplace_back("int");
 }
 
+bool is_qualifier(std::string_view word) { return word == "const" || word == "volatile"; }
+
+bool ends_with_pointer(const Words& words) {
+  const auto last = std::find_if_not(words.rbegin(), words.rend(), is_qualifier);
+  return last != words.rend() && *last == "*";
+}
+
 Words reorder(const Words& given) {
   Words words;
   std::vector<std::size_t> type_starts{0};  // One for each open bracket.
@@ -70,7 +83,7 @@ Words reorder(const Words& given) {
     const std::string_view word = *next++;
     const bool at_start = words.size() == type_starts.back();
     if (word == "::" && at_start) continue;
-    if ((word == "const" || word == "volatile") && !at_start && words.back() != "*") {
+    if (is_qualifier(word) && !at_start && !ends_with_pointer(words)) {
       auto place = words.begin() + static_cast<std::ptrdiff_t>(type_starts.back());
       words.insert(*place == "const" ? place + 1 : place, word);
       continue;

@@ -11,8 +11,10 @@ enum class Mode { fast = 3 };
 }  // namespace shapes
 
 namespace {
+template <char>
+struct Letter;
 struct Hidden;
-}
+}  // namespace
 
 namespace cujit::test {
 namespace {
@@ -47,6 +49,8 @@ TEST(TypeName, IsWhatDeviceSourceWouldWrite) {
   EXPECT_EQ(type_name<unsigned long>(), "unsigned long");
   EXPECT_EQ(type_name<const short* const*>(), "const short* const*");
   EXPECT_EQ((type_name<shapes::Tile<long long, 4>>()), "shapes::Tile<long long, 4>");
+  EXPECT_EQ(type_name<float* const volatile>(), "float* const volatile");
+  EXPECT_EQ(type_name<Letter<' '>>(), "Letter<' '>");
   EXPECT_EQ(type_name<Hidden>(), "Hidden");
 }
 
