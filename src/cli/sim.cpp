@@ -124,6 +124,16 @@ void redirect_libraries() {
   setenv("LD_AUDIT", (others.empty() ? audit : others + ":" + audit).c_str(), 1);
 }
 
+/// LeakSanitizer, as of g++ 12, misreads thread-local storage that the loader allocates late, as it
+/// does the simulator's, and crashes at exit. AddressSanitizer reads this variable too.
+void spare_leak_sanitizer() {
+  constexpr std::string_view option = "intercept_tls_get_addr=0";
+  const char* inherited = std::getenv("LSAN_OPTIONS");
+  const std::string others = inherited != nullptr ? inherited : "";
+  if (others.find(option) != std::string::npos) return;
+  setenv("LSAN_OPTIONS", fmt::format("{}:{}", option, others).c_str(), 1);
+}
+
 void announce(const sim::Config& config) {
   const sim::Profile& profile = config.profile;
   fmt::print(stderr, "cujit sim: running on {} simulated device{} ({}, sm_{}{}, {})\n",
@@ -167,6 +177,7 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
     const sim::Config config = export_settings(*sub);
     if (sub->count("--if-no-gpu") == 0 || !has_gpu()) {
       redirect_libraries();
+      spare_leak_sanitizer();
       if (config.checks.checks != 0) prepare_checks();
       announce(config);
       supervise(command, config);

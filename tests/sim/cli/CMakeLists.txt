@@ -12,3 +12,11 @@ target_link_options(sim_cli_client PRIVATE LINKER:--disable-new-dtags)
 add_test(NAME sim.cli COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/sim_test.sh"
   $<TARGET_FILE:cujit::cli> $<TARGET_FILE:sim_cli_client> $<TARGET_SONAME_FILE:sim_cli_other_driver>
   "${CMAKE_COMMAND}" "${PROJECT_SOURCE_DIR}/cmake/functions")
+
+# A user's program with AddressSanitizer, on a simulator without it.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  cujit_add_program(sanitized_saxpy SOURCES "${PROJECT_SOURCE_DIR}/examples/saxpy/saxpy.cpp"
+    LIBRARIES cujit::cujit)
+  target_link_options(sanitized_saxpy PRIVATE -fsanitize=address)
+  cujit_add_gpu_test(NAME sim.cli.sanitized COMMAND sanitized_saxpy MODE sim)
+endif()
