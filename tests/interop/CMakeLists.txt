@@ -17,6 +17,7 @@ set(run_python "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/extensions_t
   "${CMAKE_CURRENT_BINARY_DIR}")
 cujit_add_gpu_test(NAME interop.extensions COMMAND ${run_python})
 set_tests_properties(interop.extensions PROPERTIES FAIL_REGULAR_EXPRESSION "cujit: ")
+cujit_test_has_other_hosts(interop.extensions)
 
 get_filename_component(toolkit "${CUJIT_CUDA_INCLUDE_DIR}" DIRECTORY)
 find_library(CUJIT_CUDART cudart HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)

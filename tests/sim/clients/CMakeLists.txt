@@ -17,6 +17,7 @@ set_property(GLOBAL PROPERTY cujit_client_environment ${environment})
 add_test(NAME sim.clients.nvcc
   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/nvcc_test.py")
 set_tests_properties(sim.clients.nvcc PROPERTIES ENVIRONMENT "${environment}")
+cujit_test_has_other_hosts(sim.clients.nvcc)
 
 set(python "${PROJECT_BINARY_DIR}/venv/bin/python")
 if(NOT EXISTS "${python}" OR NOT TARGET cujit_sim_nvml)
@@ -27,3 +28,4 @@ endif()
 add_test(NAME sim.clients.python COMMAND "${python}" "${CMAKE_CURRENT_SOURCE_DIR}/python_test.py")
 set_tests_properties(sim.clients.python PROPERTIES
   ENVIRONMENT "${environment};CUDA_PATH=${CUJIT_CUDA_INCLUDE_DIR}/..")
+cujit_test_has_other_hosts(sim.clients.python)

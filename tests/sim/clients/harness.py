@@ -16,7 +16,8 @@ from typing import Any
 BUILD = Path(os.environ["CUJIT_BUILD"])
 CUJIT = BUILD / "bin/cujit"
 CLIENT = BUILD / "bin/sim_memory_client"
-PRELOAD = BUILD / "lib/cujit/sim/libcujit-sim.so"
+# A sanitizer's runtime, if one is preloaded, stays first.
+PRELOAD = f"{os.environ.get('LD_PRELOAD', '')} {BUILD}/lib/cujit/sim/libcujit-sim.so"
 MIB = 1 << 20
 
 Word = str | Path

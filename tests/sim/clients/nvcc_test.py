@@ -51,7 +51,7 @@ class NvccProgram(ProgramTest):
 
     def test_runs_under_ld_preload_alone(self) -> None:
         ptx = str(self.built / "scale.ptx")
-        done = self.call(self.built / "shared", LD_PRELOAD=str(PRELOAD), CUJIT_SIM_PTX=ptx)
+        done = self.call(self.built / "shared", LD_PRELOAD=PRELOAD, CUJIT_SIM_PTX=ptx)
         self.assertEqual(done.stdout, RESULT)
         self.assertEqual(self.launches("fake_gpu_report.json"), [("scale(int*)", 2, 0)])
 

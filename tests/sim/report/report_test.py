@@ -124,7 +124,7 @@ class Report(ProgramTest):
         script = '"$0" alloc=1 alloc=1; "$0" alloc=1'
         for done in (
             self.sim("--fail", rules, "--", "sh", "-c", script, CLIENT),
-            self.call(CLIENT, "alloc=1", "alloc=1", LD_PRELOAD=str(PRELOAD), CUJIT_SIM_FAIL=rules),
+            self.call(CLIENT, "alloc=1", "alloc=1", LD_PRELOAD=PRELOAD, CUJIT_SIM_FAIL=rules),
         ):
             self.assertEqual(
                 [line for line in done.stderr.splitlines() if "--fail" in line], warnings
@@ -169,7 +169,7 @@ class Report(ProgramTest):
 
 class Preload(ProgramTest):
     def test_writes_the_report_of_the_process_that_used_a_device(self) -> None:
-        self.call("bash", "-c", '"$0" alloc=3; true', CLIENT, LD_PRELOAD=str(PRELOAD))
+        self.call("bash", "-c", '"$0" alloc=3; true', CLIENT, LD_PRELOAD=PRELOAD)
         device = self.report("fake_gpu_report.json")["devices"][0]
         self.assertEqual(
             (device["used_memory_peak"], device["used_memory_current"]), (3 * MIB,) * 2
@@ -184,17 +184,15 @@ class Preload(ProgramTest):
             "nvml.nvmlInit_v2(); nvml.nvmlDeviceGetCount_v2(byref(counts[2]));"
             "print(*(count.value for count in counts))"
         )
-        done = self.call(
-            sys.executable, "-c", script, LD_PRELOAD=str(PRELOAD), CUJIT_SIM_DEVICES="5"
-        )
+        done = self.call(sys.executable, "-c", script, LD_PRELOAD=PRELOAD, CUJIT_SIM_DEVICES="5")
         self.assertEqual(done.stdout, "5 5 5\n")
 
     def test_leaves_other_programs_alone(self) -> None:
-        self.assertEqual(self.call("true", LD_PRELOAD=str(PRELOAD)).stderr, "")
+        self.assertEqual(self.call("true", LD_PRELOAD=PRELOAD).stderr, "")
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_names_a_bad_setting(self) -> None:
-        done = self.call(CLIENT, "alloc=1", LD_PRELOAD=str(PRELOAD), CUJIT_SIM_MEMORY="lots")
+        done = self.call(CLIENT, "alloc=1", LD_PRELOAD=PRELOAD, CUJIT_SIM_MEMORY="lots")
         self.assertRegex(done.stderr, "CUJIT_SIM_MEMORY.*such as 16GiB")
 
 
