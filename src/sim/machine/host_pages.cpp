@@ -65,7 +65,8 @@ bool HostPages::are_intact() const {
 
 std::string HostPages::describe_loss() const {
   return fmt::format(
-      "the {} bytes of registered host memory at {:#x} were freed or unmapped; keep them until "
+      "the {} bytes of registered host memory at {:#x} were freed, unmapped or unlocked; keep them "
+      "until "
       "their last use and cuMemHostUnregister",
       bytes_, base_);
 }

@@ -222,6 +222,18 @@ TEST_F(Graphs, KeepUserObjectsUntilTheirLastLaunchEnds) {
   EXPECT_TRUE(eventually([] { return destroyed.load(); }));
 }
 
+TEST_F(Graphs, CanReleaseAUserObjectThatWasMovedToThem) {
+  static std::atomic<bool> destroyed;
+  destroyed = false;
+  CUuserObject object = nullptr;
+  ASSERT_OK(cuUserObjectCreate(
+      &object, &data, [](void*) { destroyed = true; }, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+  EXPECT_OK(cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE));
+  EXPECT_OK(cuGraphReleaseUserObject(graph, object, 1));
+  EXPECT_TRUE(eventually([] { return destroyed.load(); }));
+  EXPECT_OK(cuGraphDestroy(graph));
+}
+
 TEST_F(Graphs, PrintAsDot) {
   append(graph, 2, {append(graph, 1)});
   const std::string path = testing::TempDir() + "graph-" + std::to_string(getpid()) + ".dot";

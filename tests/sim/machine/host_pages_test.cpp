@@ -31,7 +31,7 @@ class RegisteredMemory : public Driver {
     EXPECT_OK(queue());
     EXPECT_FAILS(ILLEGAL_ADDRESS, cuStreamSynchronize(stream));
     EXPECT_THAT(testing::internal::GetCapturedStderr(),
-                testing::ContainsRegex("registered host memory at .* were freed or unmapped"));
+                testing::ContainsRegex("registered host memory at .* were freed, unmapped"));
   }
 
   CUdeviceptr unmap_a_page() {
