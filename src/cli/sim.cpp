@@ -12,6 +12,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/sim_loader.hpp"
 #include "cli/sim_process.hpp"
 #include "sim/machine/config.hpp"
 #include "sim/report/output.hpp"
@@ -36,7 +37,7 @@ constexpr Flag flags[] = {
     {"--memory", "CUJIT_SIM_MEMORY", "SIZE", "Each device's memory, such as 16GiB"},
     {"--threads", "CUJIT_SIM_THREADS", "N", "Threads that run blocks (default: one a core)"},
     {"--fail", "CUJIT_SIM_FAIL", "RULES",
-     "Make calls fail, such as cuMemAlloc:2=CUDA_ERROR_OUT_OF_MEMORY"},
+     "Make calls fail, such as cuLaunchKernelEx:2; --log-calls shows their names"},
     {"--ptx", "CUJIT_SIM_PTX", "FILE",
      "PTX for a program built with nvcc -cudart shared; give it once for each file"},
     {"--check", "CUJIT_SIM_CHECK", "LIST",
@@ -104,36 +105,6 @@ void prepare_checks() {
   setenv("CUJIT_FLAGS", (others.empty() ? "-lineinfo" : others + " -lineinfo").c_str(), 1);
 }
 
-void redirect_libraries() {
-  const std::string audit =
-      (fs::canonical("/proc/self/exe").parent_path() / CUJIT_SIM_FOLDER / "libcujit-sim-audit.so")
-          .lexically_normal();
-  for (const fs::path& file : {fs::path{audit}, fs::path{audit}.replace_filename("libcuda.so.1")}) {
-    if (!fs::exists(file)) {
-      throw std::runtime_error{fmt::format("the simulator is missing: no {}", file.string())};
-    }
-  }
-  // The loader would drop such a name without a word, and the command would get the real driver.
-  if (audit.find(':') != std::string::npos || audit.size() >= 255) {
-    throw std::runtime_error{fmt::format(
-        "LD_AUDIT cannot name {}; move cujit to a shorter path with no colon in it", audit)};
-  }
-  const char* inherited = std::getenv("LD_AUDIT");
-  const std::string others = inherited != nullptr ? inherited : "";
-  if (others.ends_with(audit)) return;
-  setenv("LD_AUDIT", (others.empty() ? audit : others + ":" + audit).c_str(), 1);
-}
-
-/// LeakSanitizer, as of g++ 12, misreads thread-local storage that the loader allocates late, as it
-/// does the simulator's, and crashes at exit. AddressSanitizer reads this variable too.
-void spare_leak_sanitizer() {
-  constexpr std::string_view option = "intercept_tls_get_addr=0";
-  const char* inherited = std::getenv("LSAN_OPTIONS");
-  const std::string others = inherited != nullptr ? inherited : "";
-  if (others.find(option) != std::string::npos) return;
-  setenv("LSAN_OPTIONS", fmt::format("{}:{}", option, others).c_str(), 1);
-}
-
 void announce(const sim::Config& config) {
   const sim::Profile& profile = config.profile;
   fmt::print(stderr, "cujit sim: running on {} simulated device{} ({}, sm_{}{}, {})\n",
@@ -176,8 +147,7 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
       throw std::invalid_argument{"no command; use: cujit sim [OPTIONS] -- COMMAND..."};
     const sim::Config config = export_settings(*sub);
     if (sub->count("--if-no-gpu") == 0 || !has_gpu()) {
-      redirect_libraries();
-      spare_leak_sanitizer();
+      redirect_libraries(command.front());
       if (config.checks.checks != 0) prepare_checks();
       announce(config);
       supervise(command, config);

@@ -13,10 +13,26 @@ add_test(NAME sim.cli COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/sim_test.sh"
   $<TARGET_FILE:cujit::cli> $<TARGET_FILE:sim_cli_client> $<TARGET_SONAME_FILE:sim_cli_other_driver>
   "${CMAKE_COMMAND}" "${PROJECT_SOURCE_DIR}/cmake/functions")
 
-# A user's program with AddressSanitizer, on a simulator without it.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  cujit_add_program(sanitized_saxpy SOURCES "${PROJECT_SOURCE_DIR}/examples/saxpy/saxpy.cpp"
-    LIBRARIES cujit::cujit)
-  target_link_options(sanitized_saxpy PRIVATE -fsanitize=address)
-  cujit_add_gpu_test(NAME sim.cli.sanitized COMMAND sanitized_saxpy MODE sim)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
+# Users' programs that are hard on the loader.
+function(add_saxpy_linked_with name)
+  cujit_add_program(saxpy_with_${name} SOURCES $<TARGET_OBJECTS:sim_cli_saxpy>
+    LIBRARIES cujit::cujit ${ARGN})
+  cujit_add_gpu_test(NAME sim.cli.${name} COMMAND saxpy_with_${name} MODE sim)
+endfunction()
+
+add_library(sim_cli_saxpy OBJECT "${PROJECT_SOURCE_DIR}/examples/saxpy/saxpy.cpp")
+cujit_configure_target(sim_cli_saxpy)
+target_link_libraries(sim_cli_saxpy PRIVATE cujit::cujit)
+
+add_library(sim_cli_thread_locals SHARED thread_locals.c)
+add_saxpy_linked_with(thread_locals -Wl,--no-as-needed sim_cli_thread_locals)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_saxpy_linked_with(asan -fsanitize=address)
+  add_saxpy_linked_with(tsan -fsanitize=thread)
+  # It cannot see how the uninstrumented libraries synchronize. Here it only has to run.
+  set_tests_properties(sim.cli.tsan PROPERTIES ENVIRONMENT TSAN_OPTIONS=report_bugs=0)
 endif()

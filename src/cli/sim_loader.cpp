@@ -1,0 +1,103 @@
+#include "cli/sim_loader.hpp"
+
+#include <fmt/format.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+#include <string_view>
+
+namespace cujit::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// Adds `key=value` to a variable's colon-separated list, unless the user has set that key.
+void set_default(const char* name, std::string_view key, std::size_t value) {
+  const std::string others = variable(name);
+  if (others.find(key) != std::string::npos) return;
+  const char* separator = others.empty() ? "" : ":";
+  setenv(name, fmt::format("{}={}{}{}", key, value, separator, others).c_str(), 1);
+}
+
+fs::path find_on_path(const std::string& program) {
+  if (program.find('/') != std::string::npos) return program;
+  std::istringstream folders{variable("PATH")};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const fs::path file = fs::path{folder} / program;
+    if (access(file.c_str(), X_OK) == 0) return file;
+  }
+  return {};
+}
+
+/// The strings of an ELF file's dynamic section, which name the libraries that it needs.
+std::string dynamic_strings(const fs::path& path) {
+  constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) return {};
+  std::ifstream file{path, std::ios::binary};
+  const auto read = [&](std::size_t offset, void* to, std::size_t size) {
+    file.seekg(static_cast<std::streamoff>(offset));
+    return file.read(static_cast<char*>(to), static_cast<std::streamsize>(size)).good();
+  };
+  ElfW(Ehdr) header{};
+  ElfW(Shdr) section{};
+  const auto read_section = [&](std::size_t index) {
+    return read(header.e_shoff + index * sizeof section, &section, sizeof section);
+  };
+  if (!read(0, &header, sizeof header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+    return {};
+  }
+  for (std::size_t index = 0; index < header.e_shnum && read_section(index); ++index) {
+    if (section.sh_type != SHT_DYNAMIC) continue;
+    if (!read_section(section.sh_link) || section.sh_size > most_bytes) break;
+    std::string strings(section.sh_size, '\0');
+    return read(section.sh_offset, strings.data(), strings.size()) ? strings : "";
+  }
+  return {};
+}
+
+/// Under LD_AUDIT, glibc fixes the size of a thread's static storage before it has seen the
+/// program's libraries, so a program with jemalloc or ThreadSanitizer would not start. The room
+/// comes out of every thread's stack, so only the sanitizer gets as much as it needs.
+void make_room_for_thread_locals(const std::string& program) {
+  const std::string libraries = dynamic_strings(find_on_path(program)) + variable("LD_PRELOAD");
+  const bool is_sanitized = libraries.find("libtsan.so") != std::string::npos;
+  set_default("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls", is_sanitized ? 1 << 20 : 4096);
+  // LeakSanitizer, as of g++ 12, misreads what is allocated later instead, and crashes at exit.
+  set_default("LSAN_OPTIONS", "intercept_tls_get_addr", 0);
+}
+
+}  // namespace
+
+void redirect_libraries(const std::string& program) {
+  const std::string audit =
+      (fs::canonical("/proc/self/exe").parent_path() / CUJIT_SIM_FOLDER / "libcujit-sim-audit.so")
+          .lexically_normal();
+  for (const fs::path& file : {fs::path{audit}, fs::path{audit}.replace_filename("libcuda.so.1")}) {
+    if (!fs::exists(file)) {
+      throw std::runtime_error{fmt::format("the simulator is missing: no {}", file.string())};
+    }
+  }
+  // The loader would drop such a name without a word, and the command would get the real driver.
+  if (audit.find(':') != std::string::npos || audit.size() >= 255) {
+    throw std::runtime_error{fmt::format(
+        "LD_AUDIT cannot name {}; move cujit to a shorter path with no colon in it", audit)};
+  }
+  make_room_for_thread_locals(program);
+  const std::string others = variable("LD_AUDIT");
+  if (others.ends_with(audit)) return;
+  setenv("LD_AUDIT", (others.empty() ? audit : others + ":" + audit).c_str(), 1);
+}
+
+}  // namespace cujit::cli
