@@ -19,13 +19,15 @@ using std::uint64_t;
 
 using Bytes16 [[gnu::vector_size(16)]] = uint64_t;
 
+enum class Direction : std::uint8_t { load, store };
+
 /// Copies in pieces of up to 16 bytes that no other thread sees in part, as on hardware: CUB's
 /// scans rely on it to publish a flag with its value. `from` and `to` are aligned to the piece.
-template <std::size_t Size>
-void copy_whole(void* to, const void* from) {
+template <Direction Way, std::size_t Size>
+void copy_whole(void* to, void* from) {
   if constexpr (Size > 16) {
     for (std::size_t i = 0; i < Size; i += 16) {
-      copy_whole<16>(static_cast<std::byte*>(to) + i, static_cast<const std::byte*>(from) + i);
+      copy_whole<Way, 16>(static_cast<std::byte*>(to) + i, static_cast<std::byte*>(from) + i);
     }
   } else if constexpr (Size == 16) {
     *static_cast<volatile Bytes16*>(to) = *static_cast<const volatile Bytes16*>(from);
@@ -33,7 +35,13 @@ void copy_whole(void* to, const void* from) {
     using Narrow = std::conditional_t<Size == 1, std::uint8_t, std::uint16_t>;
     using Word =
         std::conditional_t<Size == 8, uint64_t, std::conditional_t<Size == 4, uint32_t, Narrow>>;
-    *static_cast<Word*>(to) = *static_cast<const Word*>(from);
+    Word& source = *static_cast<Word*>(from);
+    Word& target = *static_cast<Word*>(to);
+    if constexpr (Way == Direction::load) {
+      target = std::atomic_ref{source}.load(std::memory_order_relaxed);
+    } else {
+      std::atomic_ref{target}.store(source, std::memory_order_relaxed);
+    }
   }
 }
 
@@ -59,7 +67,7 @@ template <class T, unsigned Count>
   for (unsigned i = 0; i < Count; ++i) rows[i] = lanes.row<T>(instruction.operands[1 + i]);
   for_each_lane_quickly(lanes.mask, [&](unsigned lane) {
     Vector<T, Count> vector;
-    copy_whole<sizeof vector>(&vector, pointers[lane]);
+    copy_whole<Direction::load, sizeof vector>(&vector, pointers[lane]);
     for (unsigned i = 0; i < Count; ++i) rows[i][lane] = to_cell(vector.elements[i]);
   });
   // `extra` marks a load that bypasses the cache, with which programs poll too.
@@ -86,7 +94,7 @@ template <class T, unsigned Count>
   resolve(warp, instruction, instruction.operands[0], pointers, values.data());
   std::atomic_thread_fence(std::memory_order_release);
   for_each_lane_quickly(lanes.mask, [&](unsigned lane) {
-    copy_whole<sizeof vectors[0]>(pointers[lane], &vectors[lane]);
+    copy_whole<Direction::store, sizeof vectors[0]>(pointers[lane], &vectors[lane]);
   });
 }
 
