@@ -11,6 +11,10 @@
 # A target that went through cujit_target_ptx gets its PTX.
 # CHECK makes the test fail on a finding of those checks, or of all if it names none. Only the
 # simulator checks, so use MODE sim for a test that must be checked even where there is a GPU.
+
+# A function keeps the policies in force where it is defined, whatever its caller's are.
+cmake_policy(VERSION 3.22)
+
 function(cujit_add_gpu_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg ""
     "NAME;MODE;DEVICES;PROFILE;MEMORY;SUPPRESS;WORKING_DIRECTORY" "COMMAND;CHECK")

@@ -5,6 +5,10 @@
 # which links cujit::cujit and needs no NVRTC to run them. The header <precompiled.hpp> then
 # declares `const cujit::Precompiled& precompiled::saxpy_cu()` for saxpy.cu.
 # NAMESPACE replaces `precompiled` in both.
+
+# A function keeps the policies in force where it is defined, whatever its caller's are.
+cmake_policy(VERSION 3.22)
+
 function(cujit_precompile target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" NAMESPACE
     "SOURCES;ARCHS;KERNELS;VARIABLES;INCLUDE_DIRS;DEFINES;FLAGS")

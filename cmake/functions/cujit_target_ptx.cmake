@@ -6,6 +6,10 @@
 #
 # The target's property CUJIT_PTX_FILES lists the files, as generator expressions, and a later
 # cujit_add_gpu_test passes each as --ptx. Call this once the targets have all their sources.
+
+# A function keeps the policies in force where it is defined, whatever its caller's are.
+cmake_policy(VERSION 3.22)
+
 function(cujit_target_ptx target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" ARCH LIBRARIES)
   if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES

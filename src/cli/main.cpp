@@ -1,5 +1,6 @@
 #include <cstdio>
 #include <exception>
+#include <string_view>
 
 #include <CLI/CLI.hpp>
 
@@ -11,6 +12,10 @@ int main(int argc, char** argv) {
   CLI::App app{"Compiles CUDA C++ at run time, and runs it with or without a GPU.", "cujit"};
   app.set_version_flag("--version", "cujit " CUJIT_VERSION);
   app.require_subcommand(1);
+  app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
+    const bool lacks_subcommand = std::string_view{error.what()}.starts_with("A subcommand");
+    return lacks_subcommand ? failed->help() : CLI::FailureMessage::simple(failed, error);
+  });
   cujit::cli::add_compile(app);
   cujit::cli::add_embed(app);
 #ifdef CUJIT_SIM_FOLDER

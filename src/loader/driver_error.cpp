@@ -71,7 +71,7 @@ constexpr Cure cures[]{
 std::string cure_for(CUresult result, const char* call) {
   if (detail::is_sticky(result)) {
     return "This error is sticky: earlier work on the GPU failed, and the context is lost. To find "
-           "the kernel,\nrun with CUDA_LAUNCH_BLOCKING=1, or under `cujit sim`.";
+           "the kernel,\nrun with CUDA_LAUNCH_BLOCKING=1, or under `cujit sim --check memory`.";
   }
   if (result == detail::needs_newer_driver) {
     const int version = detail::version_of_entry(call);

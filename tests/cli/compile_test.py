@@ -56,6 +56,12 @@ class CompileTest(unittest.TestCase):
         self.assertEqual((result.stdout, self.files()), (b"", before))
         return result.stderr.decode()
 
+    def test_a_missing_subcommand_lists_them(self) -> None:
+        for words, listed in ([], b"compile"), (["cache"], b"stats"):
+            result = self.tool(*words)
+            self.assertNotEqual(result.returncode, 0)
+            self.assertIn(listed, result.stderr)
+
     def test_writes_ptx_into_the_current_folder_by_default(self) -> None:
         self.write("deep/c.d.cu", PLAIN.format("c"))
         self.assertEqual(self.compile("deep/c.d.cu"), b"")
