@@ -20,7 +20,7 @@ constexpr auto source = R"(
     to[i] = 0.25f * (from[i - 1] + from[i + 1] + from[i - N] + from[i + N]);
   })";
 
-constexpr std::size_t n = 66;
+constexpr std::size_t n = 34;
 constexpr int steps_in_graph = 100;  // Even, so that a replay ends in the buffer where it began.
 constexpr int replays = 5;
 

@@ -12,8 +12,10 @@ foreach(part IN ITEMS channel environment file process shared_library toolkit_na
 endforeach()
 target_include_directories(cujit_worker PRIVATE .. "${PROJECT_SOURCE_DIR}/include")
 if(NOT MSVC)
-  target_compile_options(cujit_worker PRIVATE -Os -ffunction-sections)
-  target_link_options(cujit_worker PRIVATE -s LINKER:--gc-sections)
+  # NVRTC lifts the limit on the stack, and a worker may inherit that. ThreadSanitizer would then
+  # start it again by its path, which it does not have.
+  target_compile_options(cujit_worker PRIVATE -Os -ffunction-sections -fno-sanitize=thread)
+  target_link_options(cujit_worker PRIVATE -s LINKER:--gc-sections -fno-sanitize=thread)
 endif()
 set_target_properties(cujit_worker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
