@@ -12,4 +12,5 @@ $<$<TARGET_EXISTS:cujit_sim_nvml>:--auxiliary=$ORIGIN/libnvidia-ml.so.1>
 $<$<TARGET_EXISTS:cujit_sim_runtime>:--auxiliary=$ORIGIN/libcudart.so.13 -soname libcudart.so.13
 \"--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../runtime/exports.map\">
 ")
-target_link_options(cujit_sim_preload PRIVATE "LINKER:@${CMAKE_CURRENT_BINARY_DIR}/linker-flags")
+# Not LINKER:, which becomes -Xlinker, after which Clang would read the file itself.
+target_link_options(cujit_sim_preload PRIVATE "-Wl,@${CMAKE_CURRENT_BINARY_DIR}/linker-flags")
