@@ -72,9 +72,11 @@ void PoolState::set_access(const Device& device, bool allowed, SourceLocation at
 }
 
 void PoolState::free(CUdeviceptr address) const {
+  // A call on a stream works even if its context could not be made current.
+  std::optional<CallScope> scope;
+  quietly([&] { scope.emplace(context_, nowhere); });
   // Not by cuMemFree, after which the pool goes on counting the block as used. Synchronizing
   // lets any stream reuse it, and has the pool give back what is over its bound.
-  const CallScope scope{context_, nowhere};
   CUJIT_CALL(nowhere, cuMemFreeAsync, address, idle_stream_.get());
   CUJIT_CALL(nowhere, cuStreamSynchronize, idle_stream_.get());
 }

@@ -2,10 +2,11 @@ if(NOT CUJIT_BUILD_SIM OR NOT CUJIT_BUILD_EXAMPLES)
   return()
 endif()
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-option(CUJIT_FAIL_EVERY_CALL "Fail every driver call of every example, not a sample (slow)" OFF)
-set(how_many "")
-if(CUJIT_FAIL_EVERY_CALL)
-  set(how_many --all)
+
+# Every call is failed, but under a sanitizer, where that would take too long.
+set(how_many --all)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(how_many "")
 endif()
 
 function(fail_calls_of example)
