@@ -34,6 +34,8 @@ constexpr Fault faults[] = {
     {"newer than target arch", "LinkOptions::arch must not be older than any input's."},
     {"is higher than default SM", "LinkOptions::arch must not be older than any input's."},
     {"SASS input", "A CUBIN links only for the architecture that it was compiled for."},
+    {"nvvmAddNVVMContainerToProgram",
+     "The LTO-IR may be of a newer toolkit than nvJitLink. Point CUJIT_NVJITLINK at a newer one."},
 };
 
 /// Writes each quoted mangled name as the source does.
