@@ -6,11 +6,12 @@ find_package(Threads REQUIRED)
 set(CUJIT_SANITIZER_RUNTIME "" CACHE FILEPATH "The runtime of the sanitizer in CMAKE_CXX_FLAGS")
 
 # For a test that loads this build's libraries into Python, a shell or a program that nvcc links.
-# Those lack the sanitizer's runtime, which must come first, and they free little at exit.
+# Those lack the sanitizer's runtime, which must come first and must see the C++ library from the
+# start, and they free little at exit.
 function(cujit_test_has_other_hosts test)
   if(CUJIT_SANITIZER_RUNTIME)
     set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT
-      "LD_PRELOAD=${CUJIT_SANITIZER_RUNTIME}" ASAN_OPTIONS=detect_leaks=0)
+      "LD_PRELOAD=${CUJIT_SANITIZER_RUNTIME} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
   endif()
 endfunction()
 

@@ -14,6 +14,8 @@ NVCC = Path(os.environ["CUJIT_NVCC"]).resolve()
 CMAKE = Path(os.environ["CUJIT_CMAKE"])
 PROJECT = Path(__file__).resolve().parent / "user_project"
 FUNCTIONS = PROJECT.parents[3] / "cmake/functions"
+# Compilers do not survive having a sanitizer's runtime preloaded.
+PLAIN = ("env", "-u", "LD_PRELOAD")
 RESULT = "values: 4 6\n"
 
 
@@ -38,7 +40,7 @@ class NvccProgram(ProgramTest):
             ["scale.o", "-o", "shared", "-cudart", "shared", rpath, *cls.link_flags],
             ["scale.o", "-o", "static", *cls.link_flags],
         ):
-            subprocess.run([NVCC, *words], cwd=built, check=True)
+            subprocess.run([*PLAIN, NVCC, *words], cwd=built, check=True)
 
     def launches(self, name: str = "report.json") -> list[tuple[str, int, int]]:
         return [(k["name"], k["run"], k["skipped"]) for k in self.report(name)["kernels"]]
@@ -103,8 +105,8 @@ class NvccProgram(ProgramTest):
             (self.folder / folder).mkdir()
             source = shutil.copy(PROJECT / "namesake.cu", self.folder / folder)
             for kind, suffix in (("-ptx", "ptx"), ("-c", "o")):
-                self.call(NVCC, kind, *flags, source, "-o", f"{folder}.{suffix}")
-        self.call(NVCC, "a.o", "b.o", "-o", "both", "-cudart", "shared", *self.link_flags)
+                self.call(*PLAIN, NVCC, kind, *flags, source, "-o", f"{folder}.{suffix}")
+        self.call(*PLAIN, NVCC, "a.o", "b.o", "-o", "both", "-cudart", "shared", *self.link_flags)
         self.assertEqual(self.sim("--ptx=a.ptx", "--ptx=b.ptx", "./both").stdout, "1 1\n2 2\n")
         for file, values in (("a.ptx", "1 1\n0 0\n"), ("b.ptx", "0 0\n2 2\n")):
             done = self.sim("--ptx", file, "./both")
@@ -120,10 +122,11 @@ class NvccProgram(ProgramTest):
         self.assertRegex(done.stderr, "static holds a statically linked.*-cudart shared")
 
     def test_a_static_runtime_fails_a_strict_run_that_ignores_the_error(self) -> None:
-        self.sim("--strict", "--", "sh", "-c", '"$0"; true', self.built / "static", status=1)
+        self.sim("--strict", "--", "bash", "-c", '"$0"; true', self.built / "static", status=1)
 
     def test_cmake_wires_up_the_ptx_of_separately_compiled_targets(self) -> None:
         self.call(
+            *PLAIN,
             CMAKE,
             f"-S{PROJECT}",
             "-Bbuild",
@@ -132,7 +135,7 @@ class NvccProgram(ProgramTest):
             f"-DCUJIT={CUJIT}",
             f"-DCUJIT_FUNCTIONS={FUNCTIONS}",
         )
-        self.call(CMAKE, "--build", "build", "--target", "scale")
+        self.call(*PLAIN, CMAKE, "--build", "build", "--target", "scale")
         done = self.call(CMAKE.with_name("ctest"), "--test-dir", "build", "-V")
         self.assertIn("values: 6025 1015", done.stdout)
 

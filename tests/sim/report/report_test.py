@@ -123,7 +123,7 @@ class Report(ProgramTest):
         warnings = [f"cujit sim: warning: --fail {rule} never made a call fail" for rule in unused]
         script = '"$0" alloc=1 alloc=1; "$0" alloc=1'
         for done in (
-            self.sim("--fail", rules, "--", "sh", "-c", script, CLIENT),
+            self.sim("--fail", rules, "--", "bash", "-c", script, CLIENT),
             self.call(CLIENT, "alloc=1", "alloc=1", LD_PRELOAD=PRELOAD, CUJIT_SIM_FAIL=rules),
         ):
             self.assertEqual(
