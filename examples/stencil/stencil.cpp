@@ -1,7 +1,11 @@
 // Lets heat spread over a plate. A hundred small steps are captured once as a graph and replayed,
 // which saves the cost of launching each.
+//
+//   stencil [CELLS_ALONG_AN_EDGE]
 
 #include <cmath>
+#include <cstdlib>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -20,19 +24,18 @@ constexpr auto source = R"(
     to[i] = 0.25f * (from[i - 1] + from[i + 1] + from[i - N] + from[i + N]);
   })";
 
-constexpr std::size_t n = 34;
 constexpr int steps_in_graph = 100;  // Even, so that a replay ends in the buffer where it began.
 constexpr int replays = 5;
 
 /// Cold, but for the top edge. The edges keep their temperatures.
-std::vector<float> first_plate() {
+std::vector<float> first_plate(std::size_t n) {
   std::vector<float> plate(n, 100);
   plate.resize(n * n);
   return plate;
 }
 
-std::vector<float> solve_on_host() {
-  std::vector<float> from = first_plate(), to = from;
+std::vector<float> solve_on_host(std::size_t n) {
+  std::vector<float> from = first_plate(n), to = from;
   for (int step = 0; step < steps_in_graph * replays; ++step, std::swap(from, to)) {
     for (std::size_t y = 1; y < n - 1; ++y) {
       for (std::size_t i = y * n + 1; i < y * n + n - 1; ++i) {
@@ -43,12 +46,15 @@ std::vector<float> solve_on_host() {
   return from;
 }
 
-int main() try {
+int main(int argc, char** argv) try {
+  const std::size_t n = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 66;
+  if (n < 3 || n > 8192) throw std::invalid_argument{"an edge must have 3 to 8192 cells"};
+
   const cujit::Device device{0};
   const cujit::Stream stream{device};
   const auto step = cujit::Program{source}.kernel(device, "step", {.defines = {{"N", n}}});
-  const auto inside = cujit::cover({n - 2, n - 2}, {32, 8});
-  const auto plate = stream.upload(first_plate()), spare = stream.upload(first_plate());
+  const auto inside = cujit::cover({n - 2, n - 2}, {16, 8});
+  const auto plate = stream.upload(first_plate(n)), spare = stream.upload(first_plate(n));
 
   const auto steps = cujit::Graph::capture(stream, [&] {
     for (int i = 0; i < steps_in_graph; i += 2) {
@@ -58,7 +64,7 @@ int main() try {
   });
   for (int i = 0; i < replays; ++i) stream.launch(steps);
 
-  const std::vector<float> result = stream.download(plate), expected = solve_on_host();
+  const std::vector<float> result = stream.download(plate), expected = solve_on_host(n);
   for (std::size_t i = 0; i < result.size(); ++i) {
     if (std::abs(result[i] - expected[i]) < 1e-3f) continue;
     fmt::print(stderr, "cell {} is {}, but the host gives {}\n", i, result[i], expected[i]);

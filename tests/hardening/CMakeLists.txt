@@ -21,5 +21,5 @@ fail_calls_of(expression "x + y")
 fail_calls_of(link_callback)
 fail_calls_of(mandelbrot mandelbrot.png 30)
 fail_calls_of(matmul)
-fail_calls_of(stencil)
+fail_calls_of(stencil 6)  # Small, so that what is queued ends before cujit stops waiting at exit.
 fail_calls_of(two_devices)
