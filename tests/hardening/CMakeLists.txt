@@ -3,10 +3,10 @@ if(NOT CUJIT_BUILD_SIM OR NOT CUJIT_BUILD_EXAMPLES)
 endif()
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
-# Every call is failed, but under a sanitizer, where that would take too long.
-set(how_many --all)
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  set(how_many "")
+# Without optimisation or under a sanitizer, failing every call would take too long.
+set(how_many "")
+if(CMAKE_BUILD_TYPE MATCHES "Rel" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(how_many --all)
 endif()
 
 function(fail_calls_of example)
