@@ -17,7 +17,9 @@ endfunction()
 
 if(WIN32)
   # Most of the time goes to GoogleTest's headers.
-  option(CMAKE_UNITY_BUILD "Compile the tests' sources together" ON)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+  endif()
   add_compile_options($<$<BOOL:${MINGW}>:-Wa,-mbig-obj>)
   # The others need a GPU or the simulator, and POSIX.
   add_subdirectory(compile)

@@ -15,6 +15,9 @@ endforeach()
 
 set(run_python "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/extensions_test.py"
   "${CMAKE_CURRENT_BINARY_DIR}")
+if(BUILD_SHARED_LIBS)
+  list(APPEND run_python --shared)
+endif()
 cujit_add_gpu_test(NAME interop.extensions COMMAND ${run_python})
 set_tests_properties(interop.extensions PROPERTIES FAIL_REGULAR_EXPRESSION "cujit: ")
 cujit_test_has_other_hosts(interop.extensions)

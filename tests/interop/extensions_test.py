@@ -1,6 +1,8 @@
 """Two extensions that each carry cujit share a stream and a buffer, and exit cleanly.
 
-Usage: extensions_test.py FOLDER_OF_EXTENSIONS [--pytorch]
+Usage: extensions_test.py FOLDER_OF_EXTENSIONS [--shared] [--pytorch]
+
+With --shared they link one shared library instead.
 """
 
 import importlib
@@ -11,9 +13,10 @@ from types import ModuleType
 alive_at_exit: list[object] = []
 
 
-def share_between_copies(first: ModuleType, second: ModuleType) -> None:
+def share_between_copies(first: ModuleType, second: ModuleType, one_library: bool) -> None:
     stream = first.own_stream()
-    assert (first.live_streams(), second.live_streams()) == (1, 0), "the copies share state"
+    seen = first.live_streams(), second.live_streams()
+    assert seen == ((1, 1) if one_library else (1, 0)), f"the two see {seen} streams"
 
     tensor = second.scale(first.ones(1000, stream), 3.0, stream)
     assert first.last(first.scale(tensor, 2.0, stream), stream) == 6.0
@@ -49,7 +52,7 @@ def main(folder: str, *flags: str) -> None:
     first, second = (importlib.import_module(f"{name}_extension") for name in ("first", "second"))
     sys.setdlopenflags(os.RTLD_NOW)
 
-    share_between_copies(first, second)
+    share_between_copies(first, second, "--shared" in flags)
     if "--pytorch" in flags:
         share_with_pytorch(first, second)
     print("shared correctly")

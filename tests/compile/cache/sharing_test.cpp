@@ -45,9 +45,13 @@ TEST_F(Caching, ACopyOfTheFolderServesAnotherUserReadOnly) {
   output_of(client("sync", file));
   fs::copy(path("cache"), path("image"), fs::copy_options::recursive);
   fs::copy(CLIENT_PATH, path("client"));
+  // The other user may be unable to reach the build's shared libraries too.
+  output_of("ldd " + shell_word(CLIENT_PATH) + R"( | sed -n 's/.* => \(.*\) (0x.*/\1/p')" +
+            R"( | grep -Ev '^/(usr|lib)' | xargs -rd '\n' cp -t )" + shell_word(folder));
   output_of("chmod -R a=rX " + shell_word(folder));
   const std::string command =
       std::string{geteuid() == 0 ? "setpriv --reuid=65534 " : ""} + "env CUJIT_CACHE=on " +
+      "LD_LIBRARY_PATH=" + shell_word(folder) + "${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} " +
       shell_word("CUJIT_CACHE_DIR=" + path("image")) + ' ' + shell_word(path("client")) + " sync ";
   EXPECT_EQ(output_of(command + shell_word(file)), "hit");
   EXPECT_EQ(output_of(command + shell_word(file) + " k"), "miss libnvrtc");
