@@ -41,6 +41,10 @@ TEST_F(Caching, TheFolderIsPrivateAndIsIgnoredIfAnyoneCanWriteToIt) {
 }
 
 TEST_F(Caching, ACopyOfTheFolderServesAnotherUserReadOnly) {
+  const std::string as_other = geteuid() == 0 ? "setpriv --reuid=65534 " : "";
+  if (!output_of(as_other + "test -r " + shell_word(nvrtc_info().path)).empty()) {
+    GTEST_SKIP() << "NVRTC lies where no other user can read it";
+  }
   const std::string file = kernel_file();
   output_of(client("sync", file));
   fs::copy(path("cache"), path("image"), fs::copy_options::recursive);
@@ -50,9 +54,9 @@ TEST_F(Caching, ACopyOfTheFolderServesAnotherUserReadOnly) {
             R"( | grep -Ev '^/(usr|lib)' | xargs -rd '\n' cp -t )" + shell_word(folder));
   output_of("chmod -R a=rX " + shell_word(folder));
   const std::string command =
-      std::string{geteuid() == 0 ? "setpriv --reuid=65534 " : ""} + "env CUJIT_CACHE=on " +
-      "LD_LIBRARY_PATH=" + shell_word(folder) + "${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} " +
-      shell_word("CUJIT_CACHE_DIR=" + path("image")) + ' ' + shell_word(path("client")) + " sync ";
+      as_other + "env CUJIT_CACHE=on " + "LD_LIBRARY_PATH=" + shell_word(folder) +
+      "${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} " + shell_word("CUJIT_CACHE_DIR=" + path("image")) +
+      ' ' + shell_word(path("client")) + " sync ";
   EXPECT_EQ(output_of(command + shell_word(file)), "hit");
   EXPECT_EQ(output_of(command + shell_word(file) + " k"), "miss libnvrtc");
   output_of("chmod -R u+w " + shell_word(folder));
