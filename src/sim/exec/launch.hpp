@@ -36,6 +36,7 @@ struct Launch {
   unsigned seed = 0;
   /// Set once the launch seems to wait for something outside itself.
   std::atomic<bool>* is_stalled = nullptr;
+  Dim3 cluster{1, 1, 1};  ///< In blocks.
 };
 
 struct LaunchResult {

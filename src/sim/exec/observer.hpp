@@ -20,7 +20,7 @@ enum class AccessKind : std::uint8_t { read, write, atomic };
 /// `weak` is an ordinary access; `volatile_` orders as `relaxed` does at system scope.
 enum class Ordering : std::uint8_t { weak, volatile_, relaxed, acquire, release, acq_rel, seq_cst };
 
-enum class Scope : std::uint8_t { block, device, system };
+enum class Scope : std::uint8_t { block, cluster, device, system };
 
 /// Some lanes of one warp at one instruction. Lane l is thread `32 * warp + l` of its block,
 /// counting x fastest.
@@ -30,6 +30,9 @@ struct Site {
   LaneMask lanes = 0;
   std::uint32_t location = 0;  ///< For `LaunchView::locate`.
 };
+
+/// In place of a block's index: the block that makes the access.
+inline constexpr std::uint64_t own_block = UINT64_MAX;
 
 struct Access {
   /// `global`, `constant`, `shared` or `local`. A generic access is reported once for each space
@@ -45,6 +48,34 @@ struct Access {
   const std::byte* const* values = nullptr;
   /// Whether an atomic may be the first to write its memory, as an exchange may.
   bool overwrites = false;
+  std::uint64_t owner = own_block;  ///< The block of the cluster whose shared memory it is.
+};
+
+/// One side of an operation that goes on while its threads do: a copy's source or destination, or
+/// the operands of a `wgmma`.
+struct AsyncAccess {
+  struct Range {
+    std::uint64_t address = 0;
+    std::uint32_t bytes = 0;
+    std::uint32_t lane = 0;  ///< The lane that it is for.
+  };
+
+  Space space = Space::shared;  ///< Or `global`.
+  AccessKind kind = AccessKind::read;
+  std::span<const Range> ranges{};
+  std::uint64_t owner = own_block;  ///< As `Access::owner`.
+};
+
+/// A barrier at which arriving and waiting are separate steps. An `mbarrier` has its object's
+/// shared address; the others have no object.
+struct PhaseBarrier {
+  /// `barrier.cluster`, for which any block of the cluster will do.
+  static constexpr std::uint32_t of_cluster = UINT32_MAX;
+  /// Plus a warpgroup's number: the end of that group's `wgmma` operations.
+  static constexpr std::uint32_t of_warpgroup = UINT32_MAX - 8;
+
+  std::uint64_t block = 0;
+  std::uint32_t address = 0;
 };
 
 /// One thread's access, with all that a report says of it.
@@ -81,8 +112,9 @@ class LaunchView {
   ~LaunchView() = default;
 };
 
-/// Called on the launching thread alone, in an order that depends only on the kernel and its
-/// input. Several blocks may be live at once, if they wait for each other.
+/// Called on one thread alone, in an order that depends only on the kernel and its input. Several
+/// blocks may be live at once: all those of a cluster begin before any of them runs, and others if
+/// they wait for each other.
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -93,8 +125,7 @@ class Observer {
   virtual void block_begin(std::uint64_t /*block*/) {}
   virtual void block_end(std::uint64_t /*block*/) {}
 
-  /// Before the access, and so before any fault that it causes. `cp.async` is a read and then a
-  /// write, and an `mbarrier` operation is an atomic on its object.
+  /// Before the access, and so before any fault that it causes.
   virtual void access(const Site& /*site*/, const Access& /*access*/) {}
   virtual void fence(const Site& /*site*/, Ordering /*ordering*/, Scope /*scope*/) {}
 
@@ -116,6 +147,29 @@ class Observer {
   virtual void shuffle(const Site& /*site*/, const LaneMask* /*members*/,
                        const std::uint32_t* /*origins*/) {}
   virtual void exit(const Site& /*site*/) {}
+
+  // These stand for the accesses to an `mbarrier` object too.
+  virtual void phase_init(const Site& /*site*/, PhaseBarrier /*barrier*/) {}
+  /// `ordering` is `release` or `relaxed`.
+  virtual void phase_arrive(const Site& /*site*/, PhaseBarrier /*barrier*/, Ordering /*ordering*/) {
+  }
+  /// After the arrival or transfer that ends a phase.
+  virtual void phase_complete(PhaseBarrier /*barrier*/) {}
+  /// Only for lanes that find their phase complete.
+  virtual void phase_wait(const Site& /*site*/, PhaseBarrier /*barrier*/) {}
+
+  /// An asynchronous operation starts, after all that the lanes follow. It comes before any of its
+  /// bytes are written, and the ranges are valid.
+  virtual void async_issue(const Site& /*site*/, const AsyncAccess& /*access*/) {}
+  /// It ends for the lanes of `waiters`, as if they had just made the access themselves. The
+  /// location is that of the issue.
+  virtual void async_wait(const Site& /*waiters*/, const AsyncAccess& /*access*/) {}
+  /// It ends for those who wait for the current phase of `barrier`, which has yet to complete.
+  virtual void async_signal(const Site& /*issue*/, const AsyncAccess& /*access*/,
+                            PhaseBarrier /*barrier*/) {}
+
+  /// `griddepcontrol.wait`
+  virtual void dependency_wait(const Site& /*site*/) {}
 };
 
 /// Hears only of what is out of the ordinary, so a launch keeps its speed and its threads. They
