@@ -1,30 +1,10 @@
 #include "sim/exec/fault.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
 namespace cujit::sim {
-
-std::string demangle(const std::string& name) {
-  // A plain name such as "f" would otherwise be read as a type.
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> text{
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free};
-  return text ? text.get() : name;
-}
-
-std::string CodeLocation::to_string() const {
-  if (source.empty()) return fmt::format("PTX line {}", ptx_line);
-  std::string text;
-  for (const SourceLine& line : source) {
-    text += fmt::format("{}{}:{}", text.empty() ? "" : ", from ", line.file, line.line);
-  }
-  return text;
-}
 
 void Census::add(const std::string& place, std::uint64_t threads) {
   auto found = std::ranges::find(places_, place, &decltype(places_)::value_type::first);

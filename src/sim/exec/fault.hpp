@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/exec/image.hpp"
+#include "sim/ir/interface.hpp"
 
 namespace cujit::sim {
 
@@ -23,21 +23,6 @@ enum class FaultKind : std::uint8_t {
   unsupported,            ///< None: hardware runs it.
   out_of_memory,          ///< None: the host could not hold the threads' state.
   cancelled,              ///< None: `Launch::cancel` was set.
-};
-
-struct SourceLine {
-  std::string file;
-  std::uint32_t line = 0;
-};
-
-/// Where an instruction stands.
-struct CodeLocation {
-  std::uint32_t ptx_line = 0;
-  /// Its source line, then each line where that was inlined or called. Empty with no `.loc`.
-  std::vector<SourceLine> source;
-
-  /// "a.cuh:3, from k.cu:12", or "PTX line 40".
-  [[nodiscard]] std::string to_string() const;
 };
 
 /// How many threads stand at each place, in the order in which the places were found.
@@ -63,8 +48,5 @@ struct Fault {
   /// All of the above for a user to read, with the kernel demangled and no final newline.
   [[nodiscard]] std::string to_string() const;
 };
-
-/// `name` demangled, or as it is if it is no C++ name.
-std::string demangle(const std::string& name);
 
 }  // namespace cujit::sim

@@ -1,19 +1,12 @@
 #include "sim/exec/image.hpp"
 
-#include "sim/exec/decode/linker.hpp"
 #include "sim/exec/program.hpp"
 #include "sim/ptx/syntax.hpp"
 
 namespace cujit::sim {
 
-Image::Image(std::span<const PtxSource> sources) {
-  std::vector<ptx::Module> modules;
-  modules.reserve(sources.size());
-  for (const PtxSource& source : sources) modules.push_back(ptx::parse(source.text, source.name));
-  auto program = std::make_shared<Program>();
-  Linker{modules, *program}.run();
-  program_ = std::move(program);
-}
+Image::Image(std::span<const PtxSource> sources)
+    : program_{std::make_shared<const Program>(ir::build(sources))} {}
 
 void Image::check_syntax(PtxSource source) { ptx::parse(source.text, source.name); }
 
@@ -30,17 +23,6 @@ const KernelInfo* Image::find_kernel(std::string_view name) const {
 const VariableInfo* Image::find_variable(std::string_view name) const {
   const auto entry = program_->variable_names.find(name);
   return entry == program_->variable_names.end() ? nullptr : &program_->variables[entry->second];
-}
-
-CodeLocation Program::locate(std::uint32_t location) const {
-  const Location& where = locations[location];
-  const Unit& unit = units[where.unit];
-  CodeLocation result{where.ptx_line, {}};
-  for (std::uint32_t node = where.source; node != 0; node = source_nodes[node].inlined_at) {
-    const auto file = unit.files.find(source_nodes[node].file);
-    if (file != unit.files.end()) result.source.push_back({file->second, source_nodes[node].line});
-  }
-  return result;
 }
 
 }  // namespace cujit::sim

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace cujit::sim {
+#include "sim/ir/instruction.hpp"
 
-inline constexpr unsigned warp_size = 32;
+namespace cujit::sim {
 
 /// Bit i stands for lane i.
 using LaneMask = std::uint32_t;
@@ -74,17 +74,30 @@ struct Lanes {
 struct Instruction;
 using Handler = void (*)(Lanes&, const Instruction&);
 
-/// A decoded instruction.
+/// An IR instruction, ready for the interpreter. It repeats what handlers read most.
 struct Instruction {
   Handler handler = nullptr;
-  const Slot* operands = nullptr;  ///< As given to `Decoder::emit`.
+  /// The results, then the sources; but the address of an instruction that `accesses`, or the
+  /// members of one that `meets`, come before all.
+  const Slot* operands = nullptr;
   Slot guard;
-  std::uint32_t mode = 0;        ///< As given to `Decoder::emit`; the family says what it means.
-  std::int64_t offset = 0;       ///< The constant part of an address, or a branch's distance.
-  std::uint32_t symbol = 0;      ///< The variable that an address is relative to, or 0.
-  std::uint32_t location = 0;    ///< Names its line; see `Program::locate`.
-  const void* detail = nullptr;  ///< What does not fit in `mode`; the program owns it.
-  std::uint32_t weight = 0;      ///< 1 for the first step of a PTX instruction, else 0.
+  std::uint32_t mode = 0;      ///< As `Choice::mode`.
+  std::int64_t offset = 0;     ///< The constant part of an address, or a jump's distance.
+  std::uint32_t symbol = 0;    ///< The variable that an address is relative to, or 0.
+  std::uint32_t location = 0;  ///< Names its line; see `Program::locate`.
+  std::uint32_t weight = 0;    ///< 1 for the first step of a PTX instruction, else 0.
+  const ir::Instruction* ir = nullptr;
+  Handler body = nullptr;  ///< What an instruction that `meets` does, once its lanes have.
 };
+
+/// The value behind `Instruction::operands[index]`.
+inline const ir::Value& operand_at(const ir::Instruction& instruction, std::size_t index) {
+  const ir::Role role = instruction.role();
+  const std::size_t results = instruction.result_count;
+  if ((role != ir::Role::accesses && role != ir::Role::meets) || index > results) {
+    return instruction.operands[index];
+  }
+  return instruction.operands[index == 0 ? results : index - 1];
+}
 
 }  // namespace cujit::sim

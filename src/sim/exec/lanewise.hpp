@@ -196,6 +196,17 @@ void active_lanewise(Lanes& lanes, const Instruction& instruction) {
   detail::apply<Function, true>(lanes, instruction, Function);
 }
 
+/// Gives `choose(T{})` for the integer T that moves a value of `type` to or from a register.
+template <class Choose>
+Handler for_storage_type(Type type, Choose&& choose) {
+  switch (size_of(type)) {
+    case 1: return is_signed(type) ? choose(std::int8_t{}) : choose(std::uint8_t{});
+    case 2: return is_signed(type) ? choose(std::int16_t{}) : choose(std::uint16_t{});
+    case 4: return choose(std::uint32_t{});
+    default: return choose(std::uint64_t{});
+  }
+}
+
 /// Whether handlers may use AVX2, FMA, F16C and BMI. CUJIT_SIM_BASELINE=1 says no.
 bool has_wide_vectors();
 

@@ -16,11 +16,11 @@ LoadedImage::LoadedImage(Image image, const Allocate& allocate) : image_{std::mo
     contents.push_back(reinterpret_cast<std::byte*>(memory.begin + memory.shift));
   }
 
-  for (const Symbol& symbol : program.symbols) {
+  for (const ir::Symbol& symbol : program.symbols) {
     if (symbol.space != Space::global && symbol.space != Space::constant) continue;
     std::byte* const bytes = contents[symbol.variable];
     std::copy(symbol.initial.begin(), symbol.initial.end(), bytes);
-    for (const Symbol::Relocation& relocation : symbol.relocations) {
+    for (const ir::Symbol::Relocation& relocation : symbol.relocations) {
       const std::uint64_t base =
           relocation.symbol == 0 ? 0 : addresses_[program.symbols[relocation.symbol].variable];
       const std::uint64_t value = (base + relocation.addend) >> relocation.shift;

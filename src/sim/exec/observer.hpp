@@ -15,13 +15,6 @@ namespace cujit::sim {
 
 struct Frame;
 
-enum class AccessKind : std::uint8_t { read, write, atomic };
-
-/// `weak` is an ordinary access; `volatile_` orders as `relaxed` does at system scope.
-enum class Ordering : std::uint8_t { weak, volatile_, relaxed, acquire, release, acq_rel, seq_cst };
-
-enum class Scope : std::uint8_t { block, cluster, device, system };
-
 /// Some lanes of one warp at one instruction. Lane l is thread `32 * warp + l` of its block,
 /// counting x fastest.
 struct Site {

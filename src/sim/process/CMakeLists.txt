@@ -5,7 +5,7 @@ set_target_properties(cujit_sim_machine PROPERTIES CXX_VISIBILITY_PRESET default
 target_include_directories(cujit_sim_machine PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(cujit_sim_machine
   PUBLIC cujit::cuda_headers cujit_sim_format Threads::Threads
-  PRIVATE cujit_sim_check cujit_sim_config cujit_sim_exec cujit_sim_origin cujit_sim_ptx cujit_sim_report)
+  PRIVATE cujit_sim_check cujit_sim_config cujit_sim_exec cujit_sim_origin cujit_sim_report)
 target_link_options(cujit_sim_machine PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_compile_options(cujit_sim_machine PRIVATE -fno-semantic-interposition)

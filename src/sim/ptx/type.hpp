@@ -12,6 +12,7 @@ namespace cujit::sim {
 enum class Type : std::uint8_t {
   pred, b8, b16, b32, b64, b128, u8, u16, u32, u64, s8, s16, s32, s64, u16x2, s16x2,
   f16, f16x2, bf16, bf16x2, tf32, f32, f32x2, f64, e4m3, e5m2, e4m3x2, e5m2x2,
+  e2m3x2, e3m2x2, e2m1x2, ue8m0x2,
 };
 
 struct TypeInfo {
@@ -29,6 +30,7 @@ inline constexpr auto type_table = std::to_array<TypeInfo>({
     {"f16", 2, 'f'}, {"f16x2", 4, 'f'}, {"bf16", 2, 'f'}, {"bf16x2", 4, 'f'}, {"tf32", 4, 'f'},
     {"f32", 4, 'f'}, {"f32x2", 8, 'f'}, {"f64", 8, 'f'},
     {"e4m3", 1, 'f'}, {"e5m2", 1, 'f'}, {"e4m3x2", 2, 'f'}, {"e5m2x2", 2, 'f'},
+    {"e2m3x2", 2, 'f'}, {"e3m2x2", 2, 'f'}, {"e2m1x2", 1, 'f'}, {"ue8m0x2", 2, 'f'},
 });
 // clang-format on
 
@@ -37,6 +39,12 @@ constexpr std::string_view name_of(Type type) { return info_of(type).name; }
 constexpr unsigned size_of(Type type) { return info_of(type).bytes; }
 constexpr bool is_signed(Type type) { return info_of(type).category == 's'; }
 constexpr bool is_float(Type type) { return info_of(type).category == 'f'; }
+/// Whether it is a pair of 16-bit or 32-bit floats.
+constexpr bool is_packed(Type type) {
+  return type == Type::f16x2 || type == Type::bf16x2 || type == Type::f32x2;
+}
+/// Whether it is a pair of floats of 8 bits or fewer.
+constexpr bool is_tiny_pair(Type type) { return type >= Type::e4m3x2 && type <= Type::ue8m0x2; }
 
 /// The type called `name`, written without its dot.
 constexpr std::optional<Type> parse_type(std::string_view name) {

@@ -1,6 +1,5 @@
 #include "sim/check/kernel/first_guesses.hpp"
 
-#include "sim/exec/instructions/atomic.hpp"
 #include "sim/exec/loaded_image.hpp"
 
 namespace cujit::sim::check {
@@ -11,10 +10,14 @@ void FirstGuesses::follow_read(const LaunchView& view, const Site& site, const A
       access.addresses[lane] != address_ ||
       !examined_.insert({read_.location, site.location}).second)
     return;
-  for (const Function& function : view.image().image().program().functions) {
-    for (const Instruction& instruction : function.code) {
-      if (instruction.location == site.location && is_compare_and_swap(instruction))
-        guesses_.insert(read_.location);
+  for (const ir::Function& function : view.image().image().program().functions) {
+    for (const ir::Block& block : function.blocks) {
+      for (const ir::Instruction& instruction : block.code) {
+        if (instruction.location == site.location && instruction.opcode == ir::Opcode::atomic &&
+            instruction.as<ir::Update>() == ir::Update::cas) {
+          guesses_.insert(read_.location);
+        }
+      }
     }
   }
 }

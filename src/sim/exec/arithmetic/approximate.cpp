@@ -71,69 +71,40 @@ U64 on_upper_half(U64 a) {
   return (format.is_nan(result) ? format.canonical_nan() : result) & upper;
 }
 
-void emit_unary(Decoder& decoder, Handler handler, Type type) {
-  emit_uniform(decoder, handler, type, 1, decoder.accept("ftz") ? 1 : 0);
-}
-
 template <auto Function>
-void decode_single(Decoder& decoder) {
-  require_one_of(decoder, {"approx"});
-  emit_unary(decoder, slow<on_float<Function>>(), type_among(decoder, {Type::f32}));
-}
-
-template <auto Function>
-void decode_single_or_half(Decoder& decoder) {
-  require_one_of(decoder, {"approx"});
-  const Type type =
-      type_among(decoder, {Type::f32, Type::f16, Type::f16x2, Type::bf16, Type::bf16x2});
-  switch (element_format(decoder, type)) {
-    case FormatId::f16:
-      return emit_unary(decoder, slow<approximate_halves<Function, FormatId::f16>>(), type);
-    case FormatId::bf16:
-      return emit_unary(decoder, slow<approximate_halves<Function, FormatId::bf16>>(), type);
-    default: return emit_unary(decoder, fast<on_float<Function>>(), type);
+Handler single_or_half(Type type) {
+  switch (element_format(type)) {
+    case FormatId::f16: return slow<approximate_halves<Function, FormatId::f16>>();
+    case FormatId::bf16: return slow<approximate_halves<Function, FormatId::bf16>>();
+    default: return fast<on_float<Function>>();
   }
 }
 
-void decode_rsqrt(Decoder& decoder) {
-  require_one_of(decoder, {"approx"});
-  const Type type = type_among(decoder, {Type::f32, Type::f64});
-  if (type == Type::f32) return emit_unary(decoder, fast<on_float<reciprocal_root>>(), type);
-  emit_unary(
-      decoder,
-      decoder.accept("ftz") ? slow<on_upper_half<true>>() : slow<reciprocal_root_of_double>(),
-      type);
+Handler approximate_handler(const ir::Instruction& step) {
+  const bool is_double = step.type == Type::f64;
+  switch (step.opcode) {
+    case Opcode::div:
+      return step.has(ir::has_full_range) ? fast<approximate_quotient<true>>()
+                                          : fast<approximate_quotient<false>>();
+    case Opcode::rcp:
+      return is_double ? slow<on_upper_half<false>>() : fast<on_float<reciprocal>>();
+    case Opcode::sqrt: return fast<on_float<approximate_root>>();
+    case Opcode::rsqrt:
+      if (!is_double) return fast<on_float<reciprocal_root>>();
+      return step.has(ir::flushes) ? slow<on_upper_half<true>>()
+                                   : slow<reciprocal_root_of_double>();
+    case Opcode::sin: return slow<on_float<sine>>();
+    case Opcode::cos: return slow<on_float<cosine>>();
+    case Opcode::lg2: return slow<on_float<logarithm>>();
+    case Opcode::ex2: return single_or_half<power_of_two>(step.type);
+    default: return single_or_half<hyperbolic_tangent>(step.type);
+  }
 }
 
 }  // namespace
 
-void decode_approximate(Decoder& decoder, Op op, Type type, bool full_range) {
-  if (type == Type::f32 && op == Op::div) {
-    return emit_uniform(
-        decoder,
-        full_range ? fast<approximate_quotient<true>>() : fast<approximate_quotient<false>>(), type,
-        2, decoder.accept("ftz") ? 1 : 0);
-  }
-  if (full_range || (op != Op::rcp && op != Op::sqrt)) {
-    decoder.malformed("this instruction has no such approximate form");
-  }
-  if (type == Type::f64 && op == Op::rcp) {
-    require_one_of(decoder, {"ftz"});
-    return emit_unary(decoder, slow<on_upper_half<false>>(), type);
-  }
-  if (type != Type::f32) reject_type(decoder, type);
-  emit_unary(decoder,
-             op == Op::rcp ? fast<on_float<reciprocal>>() : fast<on_float<approximate_root>>(),
-             type);
-}
-
-void register_approximate(OpcodeTable& table) {
-  table.add("rsqrt", decode_rsqrt);
-  table.add("sin", decode_single<sine>);
-  table.add("cos", decode_single<cosine>);
-  table.add("lg2", decode_single<logarithm>);
-  table.add("ex2", decode_single_or_half<power_of_two>);
-  table.add("tanh", decode_single_or_half<hyperbolic_tangent>);
+Choice choose_approximate(const ir::Instruction& step) {
+  return {approximate_handler(step), step.has(ir::flushes) ? 1U : 0U};
 }
 
 }  // namespace cujit::sim::arithmetic

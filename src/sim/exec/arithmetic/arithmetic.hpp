@@ -1,11 +1,11 @@
 #pragma once
 
-#include "sim/exec/decoder.hpp"
+#include "sim/exec/handler_table.hpp"
 
 namespace cujit::sim {
 
 /// Adds every instruction that computes registers from registers, lane by lane.
 /// Their handlers need the host's default floating-point environment.
-void register_arithmetic(OpcodeTable& table);
+void register_arithmetic(HandlerTable& table);
 
 }  // namespace cujit::sim

@@ -72,80 +72,35 @@ U32 bit_mask(U32 position, U32 length, Mode mode) {
   return static_cast<U32>(low_bits<U64>(limit_count(length, mode)) << limit_count(position, mode));
 }
 
-Type bits_type(Decoder& decoder) { return type_among(decoder, {Type::b32, Type::b64}); }
-
 template <class Pick>
 Handler by_word_type(Type type, Pick pick) {
   if (size_of(type) == 8) return is_signed(type) ? pick(S64{}) : pick(U64{});
   return is_signed(type) ? pick(S32{}) : pick(U32{});
 }
 
-Type word_type(Decoder& decoder) {
-  return type_among(decoder, {Type::u32, Type::s32, Type::u64, Type::s64});
-}
-
-void decode_popc(Decoder& decoder) {
-  const Type type = bits_type(decoder);
-  emit_as_written(decoder, by_cell(type, []<class C>(C) { return fast<count_ones<C>>(); }),
-                  {Type::u32, type});
-}
-
-void decode_clz(Decoder& decoder) {
-  const Type type = bits_type(decoder);
-  emit_as_written(decoder, by_cell(type, []<class C>(C) { return fast<leading_zeros<C>>(); }),
-                  {Type::u32, type});
-}
-
-void decode_brev(Decoder& decoder) {
-  const Type type = bits_type(decoder);
-  emit_uniform(decoder, by_cell(type, []<class C>(C) { return fast<reverse<C>>(); }), type, 1);
-}
-
-void decode_bfind(Decoder& decoder) {
-  const Type type = word_type(decoder);
-  emit_as_written(decoder, by_word_type(type, []<class T>(T) { return slow<find_top_bit<T>>(); }),
-                  {Type::u32, type}, decoder.accept("shiftamt") ? 1 : 0);
-}
-
-void decode_fns(Decoder& decoder) {
-  emit_uniform(decoder, slow<find_nth_set>(), type_among(decoder, {Type::b32}), 3);
-}
-
-void decode_bfe(Decoder& decoder) {
-  const Type type = word_type(decoder);
-  emit_as_written(decoder, by_word_type(type, []<class T>(T) { return fast<extract<T>>(); }),
-                  {type, type, Type::u32, Type::u32});
-}
-
-void decode_bfi(Decoder& decoder) {
-  const Type type = bits_type(decoder);
-  emit_as_written(decoder, by_cell(type, []<class C>(C) { return fast<insert<C>>(); }),
-                  {type, type, type, Type::u32, Type::u32});
-}
-
-void decode_szext(Decoder& decoder) {
-  const Type type = type_among(decoder, {Type::u32, Type::s32});
-  emit_uniform(decoder, is_signed(type) ? slow<extend<S32>>() : slow<extend<U32>>(), type, 2,
-               require_one_of(decoder, {"clamp", "wrap"}));
-}
-
-void decode_bmsk(Decoder& decoder) {
-  emit_uniform(decoder, slow<bit_mask>(), type_among(decoder, {Type::b32}), 2,
-               require_one_of(decoder, {"clamp", "wrap"}));
+Choice choose_bits(const ir::Instruction& step) {
+  const Type type = step.type;
+  const U32 wraps = step.has(ir::wraps) ? 1 : 0;
+  switch (step.opcode) {
+    case Opcode::popc: return by_cell(type, []<class C>(C) { return fast<count_ones<C>>(); });
+    case Opcode::clz: return by_cell(type, []<class C>(C) { return fast<leading_zeros<C>>(); });
+    case Opcode::brev: return by_cell(type, []<class C>(C) { return fast<reverse<C>>(); });
+    case Opcode::bfi: return by_cell(type, []<class C>(C) { return fast<insert<C>>(); });
+    case Opcode::bfind:
+      return by_word_type(type, []<class T>(T) { return slow<find_top_bit<T>>(); });
+    case Opcode::bfe: return by_word_type(type, []<class T>(T) { return fast<extract<T>>(); });
+    case Opcode::szext: return {is_signed(type) ? slow<extend<S32>>() : slow<extend<U32>>(), wraps};
+    default: return {slow<bit_mask>(), wraps};
+  }
 }
 
 }  // namespace
 
-void register_bits(OpcodeTable& table) {
-  table.add("popc", decode_popc);
-  table.add("clz", decode_clz);
-  table.add("brev", decode_brev);
-  table.add("bfind", decode_bfind);
-  table.add("fns", decode_fns);
-  table.add("bfe", decode_bfe);
-  table.add("bfi", decode_bfi);
-  table.add("szext", decode_szext);
-  table.add("bmsk", decode_bmsk);
+void register_bits(HandlerTable& table) {
+  table.add({Opcode::popc, Opcode::clz, Opcode::brev, Opcode::bfi, Opcode::bfind, Opcode::bfe,
+             Opcode::szext, Opcode::bmsk},
+            choose_bits);
+  table.add(Opcode::fns, slow<find_nth_set>());
 }
 
 }  // namespace cujit::sim::arithmetic

@@ -28,26 +28,17 @@ void add_with_carry(Lanes& lanes, const Instruction& instruction) {
   });
 }
 
+Choice choose_carry(const ir::Instruction& step) {
+  return {by_cell(step.type, []<class C>(C) { return vectorized<add_with_carry<C>>(); }),
+          (step.opcode == Opcode::sub_carry ? subtracts : 0U) |
+              (step.has(ir::reads_carry) ? reads_carry : 0U) |
+              (step.has(ir::writes_carry) ? writes_carry : 0U)};
+}
+
 }  // namespace
 
-void decode_carry(Decoder& decoder, Op op, Type type, bool carry_in) {
-  if (type != Type::u32 && type != Type::s32 && type != Type::u64 && type != Type::s64) {
-    reject_type(decoder, type);
-  }
-  U32 mode = op == Op::sub ? subtracts : 0U;
-  if (carry_in) mode |= reads_carry;
-  if (!carry_in || decoder.accept("cc")) mode |= writes_carry;
-
-  Slot a = decoder.source(1, type);
-  Slot b = decoder.source(2, type);
-  if (op == Op::mad) {
-    const Slot product = decoder.temporary();
-    decoder.emit(half_product(decoder, type), {product, a, b});
-    a = product;
-    b = decoder.source(3, type);
-  }
-  decoder.emit(by_cell(type, []<class C>(C) { return vectorized<add_with_carry<C>>(); }),
-               {decoder.destination(0, type), a, b}, mode);
+void register_carry(HandlerTable& table) {
+  table.add({Opcode::add_carry, Opcode::sub_carry}, choose_carry);
 }
 
 }  // namespace cujit::sim::arithmetic

@@ -50,117 +50,61 @@ Result soft_from_integer(From value, Mode bits) {
 }
 
 template <class Pick>
-Handler by_any_integer(const Decoder& decoder, Type type, Pick pick) {
+Handler by_any_integer(Type type, Pick pick) {
   if (type == Type::u8) return pick(U8{});
-  return type == Type::s8 ? pick(S8{}) : by_integer_type(decoder, type, pick);
+  return type == Type::s8 ? pick(S8{}) : by_integer_type(type, pick);
 }
 
-/// Extends or truncates to a whole cell of `to`.
-Handler resize_handler(const Decoder& decoder, Type to, Type from) {
-  return by_any_integer(decoder, from, [&]<class From>(From) {
-    return by_cell(to, []<class To>(To) { return fast<cast<To, From>>(); });
-  });
-}
-
-/// Emits `pick(result cell, U64 or S64)` on the source, extended to 64 bits.
+/// `pick(result cell, U64 or S64)`, for a source that is extended to 64 bits.
 template <class Pick>
-void emit_from_extended(Decoder& decoder, Type to, Type from, U32 mode, Pick pick) {
-  const Slot wide =
-      emit_temporary(decoder, resize_handler(decoder, Type::u64, from), decoder.source(1, from));
-  const Handler handler = by_cell(
-      to, [&](auto cell) { return is_signed(from) ? pick(cell, S64{}) : pick(cell, U64{}); });
-  decoder.emit(handler, {decoder.destination(0, to), wide}, mode);
-}
-
-void decode_integer_to_integer(Decoder& decoder, Type to, Type from) {
-  const Handler extend_result = resize_handler(decoder, to, to);
-  if (decoder.accept("sat")) {
-    return emit_from_extended(decoder, to, from, range_of(8 * size_of(to), is_signed(to)),
-                              []<class C, class From>(C, From) { return slow<clamp<C, From>>(); });
-  }
-  const Handler resize = resize_handler(decoder, to, from);
-  if (size_of(to) >= 4) return emit_as_written(decoder, resize, {to, from});
-  // The register may be wider than the type, and then holds the result extended.
-  Slot value = decoder.source(1, from);
-  if (size_of(from) == 8 || size_of(from) < size_of(to))
-    value = emit_temporary(decoder, resize, value);
-  decoder.emit(extend_result, {decoder.destination(0, to), value});
-}
-
-void decode_integer_to_float(Decoder& decoder, Type to, Type from) {
-  const auto rounding = accept_rounding(decoder);
-  if (!rounding) decoder.malformed("a rounding modifier is required");
-  if (is_packed(to)) reject_type(decoder, to);
-  decoder.accept("ftz");  // No whole number is subnormal.
-  const FloatMode mode{.format = element_format(decoder, to),
-                       .rounding = *rounding,
-                       .saturate = decoder.accept("sat")};
-  // An integer that a float cannot hold is infinite as an f16 anyway.
-  const bool rounds_twice = to == Type::bf16 && size_of(from) == 8;
-  if (rounds_twice || mode.rounding != Rounding::nearest || mode.saturate) {
-    return emit_from_extended(decoder, to, from, mode.bits(), []<class C, class From>(C, From) {
-      return slow<soft_from_integer<C, From>>();
-    });
-  }
-  const Handler handler = by_any_integer(decoder, from, [&]<class From>(From) {
-    return to == Type::f32 || to == Type::f16 ? fast<cast<float, From>>()
-                                              : fast<cast<double, From>>();
+Handler from_extended(const ir::Instruction& step, Pick pick) {
+  return by_cell(step.type, [&](auto cell) {
+    return is_signed(step.from) ? pick(cell, S64{}) : pick(cell, U64{});
   });
-  if (size_of(to) > 2) return emit_as_written(decoder, handler, {to, from});
-  const Slot wide = emit_temporary(decoder, handler, decoder.source(1, from));
-  decoder.emit(to == Type::f16 ? fast<narrow<FormatId::f16>>() : fast<narrow<FormatId::bf16>>(),
-               {decoder.destination(0, to), wide});
 }
 
-void decode_float_to_integer(Decoder& decoder, Type to, Type from) {
-  const auto rounding = accept_whole_rounding(decoder);
-  if (!rounding) decoder.malformed("an integer rounding modifier is required");
-  if (is_packed(from)) reject_type(decoder, from);
-  decoder.accept("sat");  // These always saturate.
-  const FormatId format = element_format(decoder, from);
-  const bool is_double = from == Type::f64;
-
-  Slot value = decoder.source(1, from);
-  if (size_of(from) == 2) value = emit_widened(decoder, value, format);
-  if (from == Type::f32 && decoder.accept("ftz"))
-    value = emit_temporary(decoder, fast<flushed>(), value);
-  if (*rounding != Rounding::zero) {
-    value = emit_temporary(decoder, whole_number_handler(*rounding, is_double), value);
+Choice choose_integer_to_integer(const ir::Instruction& step) {
+  if (step.has(ir::saturates)) {
+    return {
+        from_extended(step, []<class C, class From>(C, From) { return slow<clamp<C, From>>(); }),
+        range_of(8 * size_of(step.type), is_signed(step.type))};
   }
-  const Handler handler = by_any_integer(decoder, to, [&]<class To>(To) {
-    return is_double ? fast<truncate<To, double>>() : fast<truncate<To, float>>();
+  return by_any_integer(step.from, [&]<class From>(From) {
+    return by_cell(step.type, []<class To>(To) { return fast<cast<To, From>>(); });
   });
-  decoder.emit(handler, {decoder.destination(0, to), value});
 }
 
-void decode_pack(Decoder& decoder) {
-  require_one_of(decoder, {"sat"});
-  const unsigned kind = require_one_of(decoder, {"u2", "s2", "u4", "s4", "u8", "s8", "u16", "s16"});
-  const unsigned bits = 2U << (kind / 2);
-  const Type type = type_among(decoder, {Type::s32});
-  const Slot rest =
-      bits == 16 ? decoder.constant(0, type) : decoder.source(3, type_among(decoder, {Type::b32}));
-  decoder.emit(
-      slow<pack_clamped>(),
-      {decoder.destination(0, Type::b32), decoder.source(1, type), decoder.source(2, type), rest},
-      range_of(bits, kind % 2 == 1));
-}
-
-void decode_cvt(Decoder& decoder) {
-  if (decoder.accept("pack")) return decode_pack(decoder);
-  if (decoder.accept("rs")) decoder.unsupported("stochastic rounding");
-  if (decode_tiny_floats(decoder)) return;
-  const Type to = decoder.type();
-  const Type from = decoder.type();
-  if (is_float(to)) {
-    (is_float(from) ? decode_float_to_float : decode_integer_to_float)(decoder, to, from);
-  } else {
-    (is_float(from) ? decode_float_to_integer : decode_integer_to_integer)(decoder, to, from);
+Choice choose_integer_to_float(const ir::Instruction& step) {
+  if (size_of(step.type) == 2 || step.rounding != Rounding::nearest || step.flags != 0) {
+    return {from_extended(step, []<class C, class From>(
+                                    C, From) { return slow<soft_from_integer<C, From>>(); }),
+            FloatMode::of(step).bits()};
   }
+  return by_any_integer(step.from, [&]<class From>(From) {
+    return step.type == Type::f32 ? fast<cast<float, From>>() : fast<cast<double, From>>();
+  });
+}
+
+Choice choose_conversion(const ir::Instruction& step) {
+  if (is_float(step.type))
+    return is_float(step.from) ? choose_float_to_float(step) : choose_integer_to_float(step);
+  if (!is_float(step.from)) return choose_integer_to_integer(step);
+  return by_any_integer(step.type, [&]<class To>(To) {
+    return step.from == Type::f64 ? fast<truncate<To, double>>() : fast<truncate<To, float>>();
+  });
+}
+
+Choice choose_pack_clamped(const ir::Instruction& step) {
+  return {slow<pack_clamped>(), range_of(2U << (step.variant / 2), step.variant % 2 == 1)};
 }
 
 }  // namespace
 
-void register_convert(OpcodeTable& table) { table.add("cvt", decode_cvt); }
+void register_convert(HandlerTable& table) {
+  table.add(Opcode::convert, choose_conversion);
+  table.add(Opcode::pack_clamped, choose_pack_clamped);
+  table.add(Opcode::round, choose_round);
+  table.add(Opcode::widen, choose_widen);
+}
 
 }  // namespace cujit::sim::arithmetic

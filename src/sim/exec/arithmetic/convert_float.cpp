@@ -38,6 +38,11 @@ U64 convert_nan(FloatMode mode, U64 value) {
   return ((value & from.sign()) != 0 ? to.sign() : 0) | to.infinity() | to.quiet_bit() | payload;
 }
 
+U32 double_to_bf16(double value, Mode mode) {
+  return std::isnan(value) ? static_cast<U32>(convert_nan(FloatMode::of(mode), to_cell(value)))
+                           : narrow<FormatId::bf16>(value);
+}
+
 U64 soft_converted_element(FloatMode mode, U64 value) {
   const Format& to = format_of(mode.format);
   const Real exact = decode(format_of(mode.source), value);
@@ -104,14 +109,6 @@ U32 scales_to_halves(U32 pair) {
   return half(pair >> 8U & 0xffU) << 16U | half(pair & 0xffU);
 }
 
-void accept_result_modifiers(Decoder& decoder, FloatMode& mode, bool needs_rounding) {
-  const auto rounding = accept_rounding(decoder);
-  if (!rounding && needs_rounding) decoder.malformed("a rounding modifier is required");
-  mode.rounding = rounding.value_or(Rounding::nearest);
-  mode.relu = decoder.accept("relu");
-  mode.finite = decoder.accept("satfinite");
-}
-
 bool is_plain(FloatMode mode) {
   return mode.rounding == Rounding::nearest && !mode.flush && !mode.saturate && !mode.relu &&
          !mode.finite;
@@ -120,6 +117,8 @@ bool is_plain(FloatMode mode) {
 Handler scalar_handler(FloatMode mode, Type to, Type from) {
   using enum FormatId;
   if (mode.saturate && mode.source == f32 && mode.format == f32) return fast<saturated>();
+  if (mode.flush && mode.source == f32) return fast<flush_operand>();
+  if (is_plain(mode) && mode.source == f64 && mode.format == bf16) return fast<double_to_bf16>();
   if (is_plain(mode) && mode.source == f32) {
     if (mode.format == f16) return fast<to_half<f16>>();
     if (mode.format == bf16) return fast<to_half<bf16>>();
@@ -135,33 +134,26 @@ Handler scalar_handler(FloatMode mode, Type to, Type from) {
   });
 }
 
-void decode_to_tf32(Decoder& decoder) {
-  if (decoder.accept("rna")) {
-    return emit_uniform(decoder, fast<to_tf32_ties_away>(), Type::f32, 1,
-                        decoder.accept("satfinite") ? 1 : 0);
+Handler float_conversion(const ir::Instruction& step, FloatMode mode) {
+  const bool has_two = step.sources().size() == 2;
+  if (step.type == Type::ue8m0x2) return has_two ? slow<to_scales>() : slow<halves_to_scales>();
+  if (step.from == Type::ue8m0x2) return slow<scales_to_halves>();
+  if (step.type == Type::tf32) return slow<to_tf32>();
+  if (has_two && is_packed(step.type) && is_plain(mode)) {
+    return step.type == Type::f16x2 ? fast<to_halves<FormatId::f16>>()
+                                    : fast<to_halves<FormatId::bf16>>();
   }
-  FloatMode mode{.format = FormatId::tf32, .source = FormatId::f32};
-  accept_result_modifiers(decoder, mode, true);
-  emit_uniform(decoder, slow<to_tf32>(), Type::f32, 1, mode.bits());
-}
-
-void decode_to_halves(Decoder& decoder, Type to, FloatMode mode) {
-  accept_result_modifiers(decoder, mode, true);
-  const Handler handler = !is_plain(mode)     ? slow<soft_pair>()
-                          : to == Type::f16x2 ? fast<to_halves<FormatId::f16>>()
-                                              : fast<to_halves<FormatId::bf16>>();
-  emit_as_written(decoder, handler, {to, Type::f32, Type::f32}, mode.bits());
+  if (has_two) return slow<soft_pair>();
+  return is_tiny_pair(step.type) || is_tiny_pair(step.from)
+             ? slow<soft_packed>()
+             : scalar_handler(mode, step.type, step.from);
 }
 
 }  // namespace
 
-std::optional<Rounding> accept_whole_rounding(Decoder& decoder) {
-  const auto index = decoder.accept_one_of({"rni", "rzi", "rmi", "rpi"});
-  return index ? std::optional{static_cast<Rounding>(*index)} : std::nullopt;
-}
-
-Handler whole_number_handler(Rounding rounding, bool is_double) {
-  switch (rounding) {
+Choice choose_round(const ir::Instruction& step) {
+  const bool is_double = step.type == Type::f64;
+  switch (step.rounding) {
     case Rounding::zero: return whole_number_handler<Rounding::zero>(is_double);
     case Rounding::down: return whole_number_handler<Rounding::down>(is_double);
     case Rounding::up: return whole_number_handler<Rounding::up>(is_double);
@@ -169,63 +161,10 @@ Handler whole_number_handler(Rounding rounding, bool is_double) {
   }
 }
 
-void decode_float_to_float(Decoder& decoder, Type to, Type from) {
-  if (to == Type::tf32 && from == Type::f32) return decode_to_tf32(decoder);
-  FloatMode mode{.format = element_format(decoder, to), .source = element_format(decoder, from)};
-  if (is_packed(to) && size_of(to) == 4 && from == Type::f32)
-    return decode_to_halves(decoder, to, mode);
-  if (is_packed(to) || is_packed(from)) reject_type(decoder, is_packed(to) ? to : from);
-
-  const auto whole = to == from ? accept_whole_rounding(decoder) : std::nullopt;
-  accept_result_modifiers(decoder, mode, size_of(to) < size_of(from));
-  mode.saturate = decoder.accept("sat");
-  const bool flush = (to == Type::f32 || from == Type::f32) && decoder.accept("ftz");
-  mode.flush = flush && from != Type::f32 && from != Type::f16;
-
-  Slot value = decoder.source(1, from);
-  // The hardware ignores .ftz on the way to f16.
-  if (flush && from == Type::f32 && to != Type::f16) {
-    value = emit_temporary(decoder, fast<flush_operand>(), value);
-  }
-  if (whole) {
-    if (size_of(from) == 2) {
-      value = emit_widened(decoder, value, mode.source);
-      mode.source = FormatId::f32;
-    }
-    value = emit_temporary(decoder, whole_number_handler(*whole, from == Type::f64), value);
-  }
-  decoder.emit(scalar_handler(mode, to, from), {decoder.destination(0, to), value}, mode.bits());
-}
-
-bool decode_tiny_floats(Decoder& decoder) {
-  constexpr FormatId ids[] = {FormatId::e4m3, FormatId::e5m2, FormatId::e2m3, FormatId::e3m2,
-                              FormatId::e2m1};
-  constexpr std::string_view names[] = {"e4m3x2", "e5m2x2",  "e2m3x2", "e3m2x2",
-                                        "e2m1x2", "ue8m0x2", "f16x2",  "bf16x2"};
-  const auto tiny_names = std::span{names}.first(std::size(ids) + 1);
-  // The result's type is written first. Reading it from a copy leaves it to be taken.
-  const auto first = Decoder{decoder}.accept_one_of(names);
-  const auto index = decoder.accept_one_of(tiny_names);
-  if (!index) return false;
-  const bool is_scale = *index == std::size(ids);
-  const FormatId tiny = is_scale ? FormatId::e4m3 : ids[*index];
-  const Type pair = tiny == FormatId::e2m1 ? Type::b8 : Type::b16;
-  const Type other = type_among(decoder, {Type::f32, Type::f16x2, Type::bf16x2});
-
-  FloatMode mode{.format = tiny, .source = element_format(decoder, other)};
-  accept_result_modifiers(decoder, mode, true);
-  if (other == Type::f32) {
-    emit_as_written(decoder, is_scale ? slow<to_scales>() : slow<soft_pair>(), {pair, other, other},
-                    mode.bits());
-  } else if (first == index) {
-    emit_as_written(decoder, is_scale ? slow<halves_to_scales>() : slow<soft_packed>(),
-                    {pair, other}, mode.bits());
-  } else {
-    std::swap(mode.format, mode.source);
-    emit_as_written(decoder, is_scale ? slow<scales_to_halves>() : slow<soft_packed>(),
-                    {other, pair}, mode.bits());
-  }
-  return true;
+Choice choose_float_to_float(const ir::Instruction& step) {
+  const FloatMode mode = FloatMode::of(step);
+  if (step.has(ir::ties_away)) return {fast<to_tf32_ties_away>(), mode.finite ? 1U : 0U};
+  return {float_conversion(step, mode), mode.bits()};
 }
 
 }  // namespace cujit::sim::arithmetic

@@ -48,7 +48,7 @@ float directed_result(float a, float b, float c, Direction direction) {
 
 template <Op op, bool Flush>
 void run_directed(Lanes& lanes, const Instruction& instruction) {
-  const Rounding rounding = FloatMode::of({instruction.mode}).rounding;
+  const Rounding rounding = FloatMode::of(Mode{instruction.mode}).rounding;
   const Direction direction{rounding == Rounding::up, rounding == Rounding::down};
   const Source<float> a{lanes, instruction.operands[1]};
   const Source<float> b{lanes, instruction.operands[2]};

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <type_traits>
 
-#include "sim/exec/decoder.hpp"
+#include "sim/exec/handler_table.hpp"
 #include "sim/exec/lanewise.hpp"
 
 namespace cujit::sim::arithmetic {
@@ -24,24 +24,22 @@ using S128 = __int128_t;
 template <class T>
 inline constexpr unsigned width = 8 * sizeof(T);
 
-/// The opcodes that more than one family has, by type or by modifier.
+/// The opcodes that take both integers and floats, as the IR numbers them.
 enum class Op : U8 { add, sub, mul, mad, div, rcp, sqrt, abs, neg, min, max };
+static_assert(static_cast<Opcode>(Op::add) == Opcode::add &&
+              static_cast<Opcode>(Op::max) == Opcode::max);
 
-void decode_integer(Decoder& decoder, Op op, Type type);
-void decode_carry(Decoder& decoder, Op op, Type type, bool carry_in);
-void decode_float(Decoder& decoder, Op op, Type type);
-void decode_approximate(Decoder& decoder, Op op, Type type, bool full_range);
+Choice choose_integer(const ir::Instruction& step);
+Choice choose_float(const ir::Instruction& step);
+Choice choose_approximate(const ir::Instruction& step);
 
-void register_integer(OpcodeTable& table);
-void register_bits(OpcodeTable& table);
-void register_logic(OpcodeTable& table);
-void register_compare(OpcodeTable& table);
-void register_approximate(OpcodeTable& table);
-void register_convert(OpcodeTable& table);
-void register_video(OpcodeTable& table);
-
-/// The handler for the half of a product that `.lo` or `.hi` names.
-Handler half_product(Decoder& decoder, Type type);
+void register_integer(HandlerTable& table);
+void register_carry(HandlerTable& table);
+void register_bits(HandlerTable& table);
+void register_logic(HandlerTable& table);
+void register_compare(HandlerTable& table);
+void register_convert(HandlerTable& table);
+void register_video(HandlerTable& table);
 
 /// The handler of a scalar function that vectorises, and that kernels run often.
 template <auto Function>
@@ -55,34 +53,18 @@ Handler slow() {
   return active_lanewise<Function>;
 }
 
-/// Emits one step over the operands as written; `types` starts with the destination's.
-void emit_as_written(Decoder& decoder, Handler handler, std::initializer_list<Type> types,
-                     U32 mode = 0);
-/// The same, where the destination and `sources` operands all have one type.
-void emit_uniform(Decoder& decoder, Handler handler, Type type, unsigned sources, U32 mode = 0);
-/// Emits a step that computes a temporary from `source`.
-Slot emit_temporary(Decoder& decoder, Handler handler, Slot source, U32 mode = 0);
-
-[[noreturn]] void reject_type(const Decoder& decoder, Type type);
-/// Takes the next type, which must be one of `allowed`.
-Type type_among(Decoder& decoder, std::initializer_list<Type> allowed);
-/// Takes the modifier among `choices`, which must be there.
-unsigned require_one_of(Decoder& decoder, std::initializer_list<std::string_view> choices);
-
 /// `pick(T{})`, for the C++ type of an integer of 16 to 64 bits; `.bN` counts as unsigned.
 template <class Pick>
-Handler by_integer_type(const Decoder& decoder, Type type, Pick pick) {
+Handler by_integer_type(Type type, Pick pick) {
   switch (type) {
     case Type::b16:
     case Type::u16: return pick(U16{});
     case Type::b32:
     case Type::u32: return pick(U32{});
-    case Type::b64:
-    case Type::u64: return pick(U64{});
     case Type::s16: return pick(S16{});
     case Type::s32: return pick(S32{});
     case Type::s64: return pick(S64{});
-    default: reject_type(decoder, type);
+    default: return pick(U64{});
   }
 }
 

@@ -9,11 +9,6 @@
 namespace cujit::sim::arithmetic {
 namespace {
 
-constexpr unsigned source_count(Op op) {
-  if (op == Op::mad) return 3;
-  return op == Op::rcp || op == Op::sqrt || op == Op::abs || op == Op::neg ? 1 : 2;
-}
-
 /// Operands past the operation's count repeat the first.
 template <Op op, class T>
 T on_host(T a, T b, T c) {
@@ -122,65 +117,14 @@ Handler fast_handler(FloatMode mode, Type type) {
   return mode.flush ? nullptr : plain_half_handler(mode);
 }
 
-Handler choose_handler(FloatMode mode, Type type) {
-  const Handler handler = fast_handler(mode, type);
-  return handler != nullptr ? handler : by_cell(type, []<class C>(C) { return slow<soft<C>>(); });
-}
-
-FloatMode accept_modifiers(Decoder& decoder, Op op, Type type) {
-  FloatMode mode{.format = element_format(decoder, type), .op = op, .packed = is_packed(type)};
-  const bool is_double = type == Type::f64;
-  const bool is_half = mode.format == FormatId::f16 || mode.format == FormatId::bf16;
-  mode.flush = !is_double && decoder.accept("ftz");
-  if (op == Op::min || op == Op::max) {
-    if (is_double) return mode;
-    mode.keep_nan = decoder.accept("NaN");
-    mode.magnitude = decoder.accept("abs");
-    mode.xor_sign = mode.magnitude && decoder.accept("xorsign");
-  } else if (op != Op::abs && op != Op::neg) {
-    const bool always_rounded = op >= Op::mad;
-    if (is_half && op > Op::mad) reject_type(decoder, type);
-    const auto rounding = accept_rounding(decoder);
-    if (!rounding && always_rounded) decoder.malformed("a rounding modifier is required");
-    mode.rounding = rounding.value_or(Rounding::nearest);
-    mode.saturate = !is_double && op <= Op::mad && decoder.accept("sat");
-    mode.relu = is_half && op == Op::mad && decoder.accept("relu");
-  }
-  return mode;
-}
-
 }  // namespace
 
-void decode_float(Decoder& decoder, Op op, Type type) {
-  FloatMode mode = accept_modifiers(decoder, op, type);
-  const bool saturate_after = type == Type::f32 && mode.saturate;
-  if (saturate_after) mode.saturate = false;
-  const Handler handler = choose_handler(mode, type);
-  const unsigned count = source_count(op);
-  // In `add.f32.f16` and `fma.rn.f32.bf16`, all but the last source have the second type.
-  const bool may_mix = type == Type::f32 && (op == Op::add || op == Op::sub || op == Op::mad);
-  const Type leading = may_mix ? decoder.accept_type().value_or(type) : type;
-  if (leading != type && size_of(leading) != 2) reject_type(decoder, leading);
-
-  std::array<Slot, 4> operands{decoder.destination(0, type)};
-  for (unsigned i = 1; i <= 3; ++i) {
-    if (i > count) {
-      operands[i] = operands[1];
-    } else if (i < count && leading != type) {
-      operands[i] =
-          emit_widened(decoder, decoder.source(i, leading), element_format(decoder, leading));
-    } else {
-      operands[i] = decoder.source(i, type);
-    }
-  }
-  if ((op == Op::min || op == Op::max) && type == Type::f32 && decoder.operand_count() == 4) {
-    const Slot partial = decoder.temporary();
-    decoder.emit(handler, {partial, operands[1], operands[2], operands[3]}, mode.bits());
-    operands[1] = partial;
-    operands[2] = decoder.source(3, type);
-  }
-  decoder.emit(handler, operands, mode.bits());
-  if (saturate_after) decoder.emit(fast<saturated>(), {operands[0], operands[0]});
+Choice choose_float(const ir::Instruction& step) {
+  const FloatMode mode = FloatMode::of(step);
+  const Handler handler = fast_handler(mode, step.type);
+  return {
+      handler != nullptr ? handler : by_cell(step.type, []<class C>(C) { return slow<soft<C>>(); }),
+      mode.bits()};
 }
 
 }  // namespace cujit::sim::arithmetic

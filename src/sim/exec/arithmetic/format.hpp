@@ -46,29 +46,26 @@ inline constexpr Format formats[] = {{5, 10},   {8, 7}, {8, 10},   {8, 23},   {1
 constexpr const Format& format_of(FormatId id) { return formats[static_cast<U8>(id)]; }
 
 /// The format of a type's elements.
-inline FormatId element_format(const Decoder& decoder, Type type) {
+constexpr FormatId element_format(Type type) {
   switch (type) {
     case Type::f16:
     case Type::f16x2: return FormatId::f16;
     case Type::bf16:
     case Type::bf16x2: return FormatId::bf16;
-    case Type::f32:
-    case Type::f32x2: return FormatId::f32;
+    case Type::tf32: return FormatId::tf32;
     case Type::f64: return FormatId::f64;
-    default: reject_type(decoder, type);
+    case Type::e4m3:
+    case Type::e4m3x2: return FormatId::e4m3;
+    case Type::e5m2:
+    case Type::e5m2x2: return FormatId::e5m2;
+    case Type::e2m3x2: return FormatId::e2m3;
+    case Type::e3m2x2: return FormatId::e3m2;
+    case Type::e2m1x2: return FormatId::e2m1;
+    default: return FormatId::f32;
   }
 }
 
-constexpr bool is_packed(Type type) {
-  return type == Type::f16x2 || type == Type::bf16x2 || type == Type::f32x2;
-}
-
-enum class Rounding : U8 { nearest, zero, down, up };
-
-inline std::optional<Rounding> accept_rounding(Decoder& decoder) {
-  const auto index = decoder.accept_one_of({"rn", "rz", "rm", "rp"});
-  return index ? std::optional{static_cast<Rounding>(*index)} : std::nullopt;
-}
+using ir::Rounding;
 
 /// The modifiers of a floating-point instruction, as its `Instruction::mode`.
 struct FloatMode {
@@ -87,6 +84,20 @@ struct FloatMode {
 
   [[nodiscard]] U32 bits() const { return std::bit_cast<U32>(*this); }
   static FloatMode of(Mode mode) { return std::bit_cast<FloatMode>(mode.bits); }
+  static FloatMode of(const ir::Operation& operation) {
+    return FloatMode{element_format(operation.type),
+            element_format(operation.from),
+            operation.opcode <= Opcode::max ? static_cast<Op>(operation.opcode) : Op{},
+            operation.rounding,
+            is_packed(operation.type),
+            operation.has(ir::flushes),
+            operation.has(ir::saturates),
+            operation.has(ir::rectifies),
+            operation.has(ir::stays_finite),
+            operation.has(ir::keeps_nan),
+            operation.has(ir::takes_magnitude),
+            operation.has(ir::xors_signs)};
+  }
 
   /// Applies `.sat` and `.relu` to a result.
   [[nodiscard]] U64 clamp(U64 value) const {

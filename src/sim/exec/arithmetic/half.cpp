@@ -51,10 +51,10 @@ float widen_element(U32 bits, Mode mode) {
 
 }  // namespace
 
-Slot emit_widened(Decoder& decoder, Slot source, FormatId format, unsigned index) {
-  const Handler handler = format == FormatId::f16 ? fast<widen_element<FormatId::f16>>()
-                                                  : fast<widen_element<FormatId::bf16>>();
-  return emit_temporary(decoder, handler, source, 16 * index);
+Choice choose_widen(const ir::Instruction& step) {
+  return {step.from == Type::f16 ? fast<widen_element<FormatId::f16>>()
+                                 : fast<widen_element<FormatId::bf16>>(),
+          16 * step.variant};
 }
 
 Handler plain_half_handler(FloatMode mode) {

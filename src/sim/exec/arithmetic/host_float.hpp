@@ -114,8 +114,8 @@ U32 narrow(Roomy<Id> value) {
   return static_cast<U32>(std::isnan(value) ? C{0x7fff} : bits);
 }
 
-/// Emits a step that widens element `index` of an f16 or bf16 value, packed or not, to a float.
-Slot emit_widened(Decoder& decoder, Slot source, FormatId format, unsigned index = 0);
+/// For `Opcode::widen`.
+Choice choose_widen(const ir::Instruction& step);
 
 /// The handler of a half-precision instruction that has no modifier but `.rn`.
 Handler plain_half_handler(FloatMode mode);

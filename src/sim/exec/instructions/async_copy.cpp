@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/exec/decode/function_builder.hpp"
-#include "sim/exec/instructions/access.hpp"
 #include "sim/exec/instructions/families.hpp"
-#include "sim/exec/instructions/mbarrier.hpp"
+#include "sim/exec/run/memory.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -66,7 +64,6 @@ void copy(Lanes& lanes, const Instruction& instruction) {
   write_pieces(warp, instruction, Space::shared, 0, size, pieces);
 }
 
-/// `Instruction::mode` is the destination's space, and the source's above it.
 void copy_bulk(Lanes& lanes, const Instruction& instruction) {
   Warp& warp = warp_of(lanes);
   const Source<uint32_t> sizes{lanes, instruction.operands[2]};
@@ -75,76 +72,17 @@ void copy_bulk(Lanes& lanes, const Instruction& instruction) {
   for (uint64_t offset = 0;; offset += largest_piece) {
     lanes.mask = all & lanes_where([&](unsigned lane) { return offset < sizes[lane]; });
     if (lanes.mask == 0) return;
-    read_pieces(warp, instruction, lanes.mask, static_cast<Space>(instruction.mode >> 8U), offset,
-                largest_piece, pieces);
-    write_pieces(warp, instruction, static_cast<Space>(instruction.mode & 0xffU), offset,
-                 largest_piece, pieces);
+    read_pieces(warp, instruction, lanes.mask, instruction.ir->as<Space>(), offset, largest_piece,
+                pieces);
+    write_pieces(warp, instruction, instruction.ir->access.space, offset, largest_piece, pieces);
   }
-}
-
-uint32_t unless_ignored(bool is_ignored, Mode size) { return is_ignored ? 0 : size.bits; }
-
-/// The optional fourth operand is a count of bytes to read, or a predicate to read none.
-Slot bytes_to_read(Decoder& decoder, uint32_t size, bool is_given) {
-  if (!is_given) return decoder.constant(size, Type::u32);
-  const Binding* const named = decoder.function().find_local(decoder.operand(3).name);
-  if (named == nullptr || named->variable == nullptr || named->variable->type != Type::pred) {
-    return decoder.source(3, Type::u32);
-  }
-  const Slot bytes = decoder.function().temporary(Type::u32);
-  decoder.emit(lanewise<unless_ignored>, {bytes, decoder.source(3, Type::pred)}, size);
-  return bytes;
-}
-
-void decode_bulk(Decoder& decoder) {
-  const Space to = accept_space(decoder);
-  const Space from = accept_space(decoder);
-  if (to == Space::generic || from == Space::generic) decoder.unsupported();
-  if (decoder.accept("multicast::cluster")) decoder.unsupported("clusters");
-  const bool signals = decoder.accept("mbarrier::complete_tx::bytes");
-  if (!signals) decoder.accept("bulk_group");
-  accept_cache_hints(decoder, signals ? 4 : 3);
-  const Slot bytes = decoder.source(2, Type::u32);
-  decoder.emit(copy_bulk, {address_row(decoder, 0, to), address_row(decoder, 1, from), bytes},
-               static_cast<uint32_t>(to) | static_cast<uint32_t>(from) << 8U);
-  if (signals) emit_mbarrier_completion(decoder, 3, bytes);
-}
-
-void decode_cp(Decoder& decoder) {
-  if (decoder.accept("tensor")) decoder.unsupported("tensor maps");
-  if (decoder.accept_one_of({"reduce", "prefetch"})) decoder.unsupported();
-  if (!decoder.accept("async")) decoder.malformed(".async is missing");
-  const bool is_bulk = decoder.accept("bulk");
-  if (decoder.accept_one_of({"commit_group", "wait_all"})) return;
-  if (decoder.accept("wait_group")) {
-    decoder.accept("read");
-    if (!decoder.literal(0)) decoder.malformed("the count must be a constant");
-    return;
-  }
-  if (is_bulk) return decode_bulk(decoder);
-  if (decoder.accept("mbarrier")) {
-    if (!decoder.accept("arrive") || decoder.type() != Type::b64) decoder.unsupported();
-    return emit_mbarrier_arrival(decoder, 0, accept_space(decoder), !decoder.accept("noinc"));
-  }
-
-  const Space to = accept_space(decoder);
-  if (to != Space::shared || accept_space(decoder) != Space::global) {
-    decoder.malformed("it copies to .shared from .global");
-  }
-  const std::int64_t size = decoder.literal(2).value_or(0);
-  if (size != 4 && size != 8 && size != 16) decoder.malformed("it copies 4, 8 or 16 bytes");
-  const bool has_policy = decoder.accept("L2::cache_hint");
-  if (has_policy) decoder.source(decoder.operand_count() - 1, Type::b64);
-  accept_cache_hints(decoder, 0);
-  const auto bytes = static_cast<uint32_t>(size);
-  decoder.emit(copy,
-               {address_row(decoder, 0, Space::shared), address_row(decoder, 1, Space::global),
-                bytes_to_read(decoder, bytes, decoder.operand_count() > (has_policy ? 4 : 3))},
-               bytes);
 }
 
 }  // namespace
 
-void register_async_copy(OpcodeTable& table) { table.add("cp", decode_cp); }
+void register_async_copy(HandlerTable& table) {
+  table.add(Opcode::copy_async, copy);
+  table.add(Opcode::copy_bulk, copy_bulk);
+}
 
 }  // namespace cujit::sim

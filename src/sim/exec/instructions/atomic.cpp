@@ -1,6 +1,5 @@
-// atom and red. Operands: the address's base, then for each element its old value, b and c.
-
-#include "sim/exec/instructions/atomic.hpp"
+// atom and red. Operands: the address's base, each element's old value if any is
+// wanted, each one's b, and for `cas` each one's c.
 
 #include <atomic>
 #include <cmath>
@@ -8,9 +7,8 @@
 #include <mutex>
 
 #include "sim/exec/arithmetic/soft_float.hpp"
-#include "sim/exec/decode/function_builder.hpp"
-#include "sim/exec/instructions/access.hpp"
 #include "sim/exec/instructions/families.hpp"
+#include "sim/exec/run/memory.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -20,14 +18,10 @@ using std::uint16_t;
 using std::uint32_t;
 using std::uint64_t;
 
-enum class Operation : std::uint8_t { add, min, max, inc, dec, and_, or_, xor_, exch, cas };
+using Operation = ir::Update;
 
-struct Atomic {
-  /// The new value of an element. The memory that it is in matters to floating-point sums.
-  uint64_t (*update)(uint64_t old, uint64_t b, uint64_t c, bool is_shared) = nullptr;
-  unsigned count = 1;
-  bool can_poll = false;  ///< Whether it returns a value, as a wait for another thread must.
-};
+/// The new value of an element. The memory that it is in matters to floating-point sums.
+using Update = uint64_t (*)(uint64_t old, uint64_t b, uint64_t c, bool is_shared);
 
 template <class T, Operation Op>
 uint64_t update_integer(uint64_t old_bits, uint64_t b_bits, uint64_t c, bool /*is_shared*/) {
@@ -87,8 +81,6 @@ uint64_t update_halves(uint64_t old, uint64_t b, uint64_t /*c*/, bool /*is_share
   return one(old & 0xffffU, b & 0xffffU) | one(old >> 16U & 0xffffU, b >> 16U & 0xffffU) << 16U;
 }
 
-using Update = decltype(Atomic::update);
-
 template <class T>
 Update integer_update(Operation operation) {
   return [&]<std::size_t... Op>(std::index_sequence<Op...>) {
@@ -101,37 +93,34 @@ Update half_update(Operation operation) {
   switch (operation) {
     case Operation::add: return update_halves<Id, Operation::add>;
     case Operation::min: return update_halves<Id, Operation::min>;
-    case Operation::max: return update_halves<Id, Operation::max>;
-    default: return nullptr;
+    default: return update_halves<Id, Operation::max>;
   }
 }
 
-/// Null if `type` does not have the operation.
 Update choose_update(Operation operation, Type type) {
   switch (type) {
     case Type::s32: return integer_update<std::int32_t>(operation);
     case Type::s64: return integer_update<std::int64_t>(operation);
-    // Values arrive extended with zeros.
-    case Type::b16:
-    case Type::b32:
-    case Type::u32:
-    case Type::b64:
-    case Type::u64: return integer_update<uint64_t>(operation);
     case Type::f16:
     case Type::f16x2: return half_update<FormatId::f16>(operation);
     case Type::bf16:
     case Type::bf16x2: return half_update<FormatId::bf16>(operation);
-    case Type::f32: return operation == Operation::add ? add_f32 : nullptr;
-    case Type::f64: return operation == Operation::add ? add_f64 : nullptr;
-    default: return nullptr;
+    case Type::f32: return add_f32;
+    case Type::f64: return add_f64;
+    // Values arrive extended with zeros.
+    default: return integer_update<uint64_t>(operation);
   }
 }
 
 template <class T>
 void modify(Lanes& lanes, const Instruction& instruction) {
   Warp& warp = warp_of(lanes);
-  const auto& atomic = *static_cast<const Atomic*>(instruction.detail);
-  const AccessMode mode = AccessMode::of(instruction);
+  const ir::Instruction& step = *instruction.ir;
+  const Update update = choose_update(step.as<Operation>(), step.type);
+  const AccessMode mode = access_of(instruction);
+  const unsigned count = mode.size / sizeof(T);
+  const Slot* const bs = instruction.operands + 1 + step.result_count;
+  const Slot* const cs = step.as<Operation>() == Operation::cas ? bs + count : bs;
   Addresses addresses;
   Pointers pointers;
   compute_addresses(warp, mode, instruction.operands[0], displacement(warp, instruction),
@@ -142,29 +131,29 @@ void modify(Lanes& lanes, const Instruction& instruction) {
     const bool is_shared =
         mode.space == Space::shared || space_at(addresses[lane]) == Space::shared;
     std::array<T, 8> olds{};
-    for (unsigned i = 0; i < atomic.count; ++i) {
-      const Slot* const operands = instruction.operands + 1 + 3 * i;
-      const T b = Source<T>{lanes, operands[1]}[lane];
-      const T c = Source<T>{lanes, operands[2]}[lane];
+    for (unsigned i = 0; i < count; ++i) {
+      const T b = Source<T>{lanes, bs[i]}[lane];
+      const T c = Source<T>{lanes, cs[i]}[lane];
       const std::atomic_ref<T> element{reinterpret_cast<T*>(pointers[lane])[i]};
       T& old = olds[i] = element.load();
       for (;;) {
-        const auto updated = static_cast<T>(atomic.update(old, b, c, is_shared));
+        const auto updated = static_cast<T>(update(old, b, c, is_shared));
         // No other host thread sees this block's shared memory.
         if (is_shared) element.store(updated, std::memory_order_relaxed);
         if (is_shared || element.compare_exchange_weak(old, updated)) break;
       }
     }
-    for (unsigned i = 0; i < atomic.count; ++i) {
-      lanes.row<T>(instruction.operands[1 + 3 * i])[lane] = olds[i];
+    for (unsigned i = 0; i < step.result_count; ++i) {
+      lanes.row<T>(instruction.operands[1 + i])[lane] = olds[i];
     }
   });
-  if (!atomic.can_poll) return;
+  // A wait for another thread must return a value.
+  if (step.result_count == 0) return;
   const unsigned lane = first_lane(lanes.mask);
   warp.note_poll(instruction, addresses[lane], lanes.row<T>(instruction.operands[1])[lane]);
 }
 
-/// `exch` and `cas` on 128 bits, as two elements. `AccessMode::extra` is 1 for `cas`.
+/// `exch` and `cas` on 128 bits, as two elements.
 void exchange_128(Lanes& lanes, const Instruction& instruction) {
   // Not every host has such an atomic. Loads and stores of 16 bytes are indivisible already.
   static std::mutex mutex;
@@ -175,86 +164,33 @@ void exchange_128(Lanes& lanes, const Instruction& instruction) {
   const auto cell = [&](unsigned operand, unsigned lane) -> uint64_t& {
     return lanes.row<uint64_t>(instruction.operands[operand])[lane];
   };
+  const unsigned results = instruction.ir->result_count;
   const std::lock_guard lock{mutex};
   for_each_lane(lanes.mask, [&](unsigned lane) {
     auto* const memory = reinterpret_cast<volatile Pair*>(pointers[lane]);
     const Pair old = *memory;
-    const Pair b{cell(2, lane), cell(5, lane)};
-    if (AccessMode::of(instruction).extra == 0) {
+    const Pair b{cell(results + 1, lane), cell(results + 2, lane)};
+    if (instruction.ir->as<Operation>() == Operation::exch) {
       *memory = b;
     } else if (old[0] == b[0] && old[1] == b[1]) {
-      *memory = Pair{cell(3, lane), cell(6, lane)};
+      *memory = Pair{cell(results + 3, lane), cell(results + 4, lane)};
     }
-    cell(1, lane) = old[0];
-    cell(4, lane) = old[1];
+    for (unsigned i = 0; i < results; ++i) cell(1 + i, lane) = old[i];
   });
-  warp.note_poll(instruction, address, cell(1, first_lane(lanes.mask)));
+  if (results != 0) warp.note_poll(instruction, address, cell(1, first_lane(lanes.mask)));
 }
 
-void decode_atomic(Decoder& decoder) {
-  if (decoder.accept("async")) decoder.unsupported("clusters");
-  const bool returns = decoder.opcode() == "atom";
-  AccessMode mode{.space = accept_space(decoder),
-                  .kind = AccessKind::atomic,
-                  .scope = accept_scope(decoder, Scope::device),
-                  .ordering = accept_ordering(decoder, Ordering::relaxed)};
-  if (mode.space != Space::generic && mode.space != Space::global && mode.space != Space::shared) {
-    decoder.malformed("atomics work only on global and shared memory");
+Choice choose_atomic(const ir::Instruction& step) {
+  switch (size_of(step.type)) {
+    case 2: return modify<uint16_t>;
+    case 4: return modify<uint32_t>;
+    case 8: return modify<uint64_t>;
+    default: return exchange_128;
   }
-  const auto index =
-      decoder.accept_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
-  if (!index) decoder.malformed("an operation is missing");
-  const auto operation = static_cast<Operation>(*index);
-  mode.overwrites = operation == Operation::exch;
-  const bool compares = operation == Operation::cas;
-  const bool keeps_subnormals = decoder.accept("noftz");
-  Atomic atomic{.count = accept_vector(decoder), .can_poll = returns};
-  Type type = decoder.type();
-  if (type == Type::f32 && keeps_subnormals) decoder.unsupported();
-
-  Handler handler = exchange_128;
-  if (type == Type::b128 && atomic.count == 1 && operation >= Operation::exch) {
-    type = Type::b64;
-    atomic.count = 2;
-    mode.extra = compares ? 1 : 0;
-  } else {
-    atomic.update = choose_update(operation, type);
-    handler = size_of(type) == 2   ? modify<uint16_t>
-              : size_of(type) == 4 ? modify<uint32_t>
-                                   : modify<uint64_t>;
-    if (atomic.update == nullptr || size_of(type) * atomic.count > 16) {
-      decoder.malformed("this type does not have the operation");
-    }
-  }
-  mode.size = static_cast<std::uint8_t>(size_of(type) * atomic.count);
-
-  const std::size_t address = returns ? 1 : 0;
-  accept_cache_hints(decoder, address + (compares ? 3 : 2));
-  const auto b = decoder.sources(address + 1, type, atomic.count);
-  const auto c = compares ? decoder.sources(address + 2, type, atomic.count) : b;
-  const auto olds = returns ? decoder.destinations(0, type, atomic.count)
-                            : std::vector(atomic.count, decoder.function().temporary(type));
-  std::vector<Slot> operands;
-  for (unsigned i = 0; i < atomic.count; ++i)
-    operands.insert(operands.end(), {olds[i], b[i], c[i]});
-  const Atomic* const kept = decoder.function().keep(atomic);
-  emit_access(decoder, handler, mode, address, operands).detail = kept;
 }
 
 }  // namespace
 
-bool is_compare_and_swap(const Instruction& instruction) {
-  const Handler handler = instruction.handler;
-  if (handler == exchange_128) return AccessMode::of(instruction).extra != 0;
-  // Every other operation has b in the place of c.
-  return (handler == modify<uint16_t> || handler == modify<uint32_t> ||
-          handler == modify<uint64_t>) &&
-         instruction.operands[2] != instruction.operands[3];
-}
-
-void register_atomics(OpcodeTable& table) {
-  table.add("atom", decode_atomic);
-  table.add("red", decode_atomic);
-}
+void register_atomics(HandlerTable& table) { table.add(Opcode::atomic, choose_atomic); }
 
 }  // namespace cujit::sim

@@ -1,37 +1,26 @@
 #include "sim/exec/instructions/collective.hpp"
 
-#include "sim/exec/decode/function_builder.hpp"
+#include <algorithm>
+#include <vector>
 
 namespace cujit::sim {
 namespace {
 
 void execute(Warp& warp, const Instruction& instruction) {
-  const Handler body = collective_of(instruction).body;
   if (warp.observer != nullptr) {
     warp.observer->warp_operation(warp.site(instruction),
                                   warp.row<LaneMask>(instruction.operands[0]),
-                                  body == synchronize_lanes);
+                                  instruction.ir->opcode == ir::Opcode::sync_warp);
   }
-  body(warp, instruction);
-}
-
-void gather_members(Lanes& lanes, const Instruction& instruction) {
-  Warp& warp = warp_of(lanes);
-  const LaneMask absent = warp.live & ~warp.mask;
-  if (absent != 0) {
-    const Source<LaneMask> members{lanes, instruction.operands[0]};
-    const LaneMask lacking =
-        lanes_where([&](unsigned lane) { return (members[lane] & absent) != 0; });
-    if ((lacking & warp.mask) != 0) return warp.wait_for_lanes();
-  }
-  execute(warp, instruction);
+  instruction.body(warp, instruction);
 }
 
 /// Copies the executing lanes of an operand from one view of registers to another.
-void copy_operand(const Lanes& to, Slot to_slot, const Lanes& from, Slot from_slot, Type type) {
-  if (type == Type::pred) {
+void copy_operand(const Lanes& to, Slot to_slot, const Lanes& from, Slot from_slot,
+                  ir::Width width) {
+  if (width == ir::Width::predicate) {
     to.set_predicate(to_slot, from.predicate(from_slot));
-  } else if (size_of(type) == 8) {
+  } else if (width == ir::Width::wide) {
     blend_row(to.row<std::uint64_t>(to_slot), from.row<std::uint64_t>(from_slot), to.mask);
   } else {
     blend_row(to.row<std::uint32_t>(to_slot), from.row<std::uint32_t>(from_slot), to.mask);
@@ -42,8 +31,8 @@ void copy_operand(const Lanes& to, Slot to_slot, const Lanes& from, Slot from_sl
 void execute_together(Warp& warp, std::span<const Path> paths, LaneMask ready) {
   constexpr std::size_t row_bytes = sizeof(Row<std::uint64_t>);
   Instruction instruction = paths.front().pc[-1];
-  const Collective& collective = collective_of(instruction);
-  const std::size_t count = collective.types.size();
+  const ir::Instruction& step = *instruction.ir;
+  const std::size_t count = step.operands.size();
   std::vector<CacheLine> storage(count * row_bytes / sizeof(CacheLine));
   std::vector<Slot> slots;
   slots.reserve(count);
@@ -58,11 +47,12 @@ void execute_together(Warp& warp, std::span<const Path> paths, LaneMask ready) {
       const Instruction& own = warp.visit(path);
       copy.mask = warp.mask &= ready;
       for (std::size_t i = 0; i < count && copy.mask != 0; ++i) {
-        if (collective.is_output(i) != outputs) continue;
+        if ((i >= 1 && i <= step.result_count) != outputs) continue;
+        const ir::Width width = operand_at(step, i).width;
         if (outputs) {
-          copy_operand(warp, own.operands[i], copy, slots[i], collective.types[i]);
+          copy_operand(warp, own.operands[i], copy, slots[i], width);
         } else {
-          copy_operand(copy, slots[i], warp, own.operands[i], collective.types[i]);
+          copy_operand(copy, slots[i], warp, own.operands[i], width);
         }
       }
     }
@@ -78,21 +68,26 @@ void execute_together(Warp& warp, std::span<const Path> paths, LaneMask ready) {
 
 bool can_meet(const Path& a, const Path& b) {
   if (a.wait != Path::Wait::collective || b.wait != Path::Wait::collective) return false;
-  const Collective& first = collective_of(a.pc[-1]);
-  const Collective& second = collective_of(b.pc[-1]);
-  return first.body == second.body && a.pc[-1].mode == b.pc[-1].mode && first.types == second.types;
+  const Instruction& first = a.pc[-1];
+  const Instruction& second = b.pc[-1];
+  return first.body == second.body && first.mode == second.mode &&
+         std::ranges::equal(first.ir->operands, second.ir->operands, {}, &ir::Value::width,
+                            &ir::Value::width);
 }
 
 }  // namespace
 
-void CollectiveOperands::emit(Decoder& decoder, Handler body, std::uint32_t mode,
-                              const void* detail) const {
-  const Collective* const collective =
-      decoder.function().keep(Collective{body, detail, types_, outputs_});
-  decoder.emit(gather_members, slots_, mode).detail = collective;
+void gather_members(Lanes& lanes, const Instruction& instruction) {
+  Warp& warp = warp_of(lanes);
+  const LaneMask absent = warp.live & ~warp.mask;
+  if (absent != 0) {
+    const Source<LaneMask> members{lanes, instruction.operands[0]};
+    const LaneMask lacking =
+        lanes_where([&](unsigned lane) { return (members[lane] & absent) != 0; });
+    if ((lacking & warp.mask) != 0) return warp.wait_for_lanes();
+  }
+  execute(warp, instruction);
 }
-
-void synchronize_lanes(Lanes& /*lanes*/, const Instruction& /*instruction*/) {}
 
 bool complete_collective(Warp& warp) {
   LaneMask considered = 0;

@@ -1,19 +1,22 @@
 #pragma once
 
-#include "sim/exec/decoder.hpp"
+#include "sim/exec/handler_table.hpp"
 
 namespace cujit::sim {
 
-void register_async_copy(OpcodeTable& table);
-void register_atomics(OpcodeTable& table);
-void register_barriers(OpcodeTable& table);
-void register_calls(OpcodeTable& table);
-void register_control(OpcodeTable& table);
-void register_load_store(OpcodeTable& table);
-void register_matrix(OpcodeTable& table);
-void register_matrix_memory(OpcodeTable& table);
-void register_mbarrier(OpcodeTable& table);
-void register_move(OpcodeTable& table);
-void register_warp_operations(OpcodeTable& table);
+void register_async_copy(HandlerTable& table);
+void register_atomics(HandlerTable& table);
+void register_barriers(HandlerTable& table);
+void register_calls(HandlerTable& table);
+void register_control(HandlerTable& table);
+void register_load_store(HandlerTable& table);
+void register_matrix(HandlerTable& table);
+void register_matrix_memory(HandlerTable& table);
+void register_mbarrier(HandlerTable& table);
+void register_move(HandlerTable& table);
+void register_parameters(HandlerTable& table);
+void register_special_registers(HandlerTable& table);
+void register_system_calls(HandlerTable& table);
+void register_warp_operations(HandlerTable& table);
 
 }  // namespace cujit::sim

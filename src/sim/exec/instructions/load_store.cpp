@@ -1,16 +1,14 @@
-// ld, ldu and st, and the instructions that only advise caches.
+// Loads and stores.
 // In each handler, operands[0] is the address's base and the values follow.
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 
-#include "sim/exec/decode/function_builder.hpp"
-#include "sim/exec/instructions/access.hpp"
 #include "sim/exec/instructions/families.hpp"
-#include "sim/exec/instructions/parameters.hpp"
 #include "sim/exec/run/block.hpp"
 #include "sim/exec/run/grid.hpp"
+#include "sim/exec/run/memory.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -71,9 +69,7 @@ template <class T, unsigned Count>
     copy_whole<Direction::load, sizeof vector>(&vector, pointers[lane]);
     for (unsigned i = 0; i < Count; ++i) rows[i][lane] = to_cell(vector.elements[i]);
   });
-  // `extra` marks a load that bypasses the cache, with which programs poll too.
-  const AccessMode mode = AccessMode::of(instruction);
-  if (mode.ordering != Ordering::weak || mode.extra != 0) {
+  if (instruction.ir->may_poll()) {
     std::atomic_thread_fence(std::memory_order_acquire);
     warp.note_poll(instruction, address, rows[0][first_lane(lanes.mask)]);
   }
@@ -212,7 +208,10 @@ Handler shared_word_handler(bool stores) {
                 : vectorized<move_shared_word<false, A>>();
 }
 
-Handler choose_handler(AccessMode mode, Type type, unsigned count) {
+Choice choose_access(const ir::Instruction& step) {
+  const AccessMode mode = step.access;
+  const Type type = step.type;
+  const unsigned count = mode.size / size_of(type);
   const bool stores = mode.kind == AccessKind::write;
   if (count == 1 && mode.ordering == Ordering::weak) {
     const bool may_be_global = mode.is_wide && window_of(mode.space) == 0;
@@ -237,93 +236,18 @@ Handler choose_handler(AccessMode mode, Type type, unsigned count) {
   });
 }
 
-bool is_sink(const ptx::Operand& operand) { return operand.name == "_"; }
-
-/// A store of `{a, _}` leaves the memory of each `_` as it is, so it goes an element at a time.
-void emit_store_with_gaps(Decoder& decoder, AccessMode mode, Type type, unsigned count) {
-  const std::vector<ptx::Operand>& values = decoder.operand(1).elements;
-  if (values.size() != count || mode.size != 32 || window_of(mode.space) != 0) {
-    decoder.malformed("only a store of 256 bits to global memory can have '_' among its values");
-  }
-  mode.size = static_cast<std::uint8_t>(size_of(type));
-  for (unsigned i = 0; i < count; ++i) {
-    if (is_sink(values[i])) continue;
-    const std::array value{decoder.function().source(values[i], type)};
-    Instruction& instruction = emit_access(decoder, store<uint32_t, 1>, mode, 0, value);
-    instruction.handler = choose_handler(AccessMode::of(instruction), type, 1);
-    instruction.offset = static_cast<std::int64_t>(static_cast<uint64_t>(instruction.offset) +
-                                                   uint64_t{i} * mode.size);
-  }
-}
-
-void decode_load_or_store(Decoder& decoder) {
-  const bool stores = decoder.opcode() == "st";
-  if (decoder.accept_one_of({"async", "bulk"})) decoder.unsupported("clusters");
-  const bool names_entry = decoder.accept("param::entry");
-  AccessMode mode{.space = names_entry ? Space::param : accept_space(decoder),
-                  .kind = stores ? AccessKind::write : AccessKind::read};
-  mode.ordering = accept_ordering(decoder, Ordering::weak);
-  mode.scope =
-      accept_scope(decoder, mode.ordering == Ordering::volatile_ ? Scope::system : Scope::device);
-  mode.extra = decoder.accept_one_of({"cg", "cv"}) ? 1 : 0;
-  accept_cache_hints(decoder, 2);
-  unsigned count = accept_vector(decoder);
-  Type type = decoder.type();
-  if (type == Type::pred || size_of(type) * count > 32 || (type == Type::b128 && count > 1)) {
-    decoder.malformed("memory cannot be accessed as this type");
-  }
-  if (stores && mode.space == Space::constant) decoder.malformed(".const memory is read-only");
-  if (type == Type::b128) {
-    type = Type::b64;
-    count = 2;
-  }
-  mode.size = static_cast<std::uint8_t>(size_of(type) * count);
-
-  if (stores && std::ranges::any_of(decoder.operand(1).elements, is_sink)) {
-    return emit_store_with_gaps(decoder, mode, type, count);
-  }
-  const std::size_t address = stores ? 0 : 1;
-  const std::vector<Slot> values =
-      stores ? decoder.sources(1, type, count) : decoder.destinations(0, type, count);
-  if (mode.space == Space::param &&
-      emit_named_parameter_access(decoder, decoder.operand(address), type, values, stores)) {
-    return;
-  }
-  // There, plain `.param` is the function's own, whose address PTX gives only as a local one.
-  if (mode.space == Space::param && !names_entry && !decoder.function().function().is_kernel) {
-    decoder.unsupported("a device function's parameter that is not named");
-  }
-  Instruction& instruction = emit_access(decoder, load<uint32_t, 1>, mode, address, values);
-  instruction.handler = choose_handler(AccessMode::of(instruction), type, count);
-}
-
-/// The simulator has no caches, so advice to them does nothing; it cannot fault on hardware either.
-void decode_cache_advice(Decoder& decoder) {
-  const Space space = accept_space(decoder);
-  decoder.accept_one_of({"L1", "L2"});
-  accept_cache_hints(decoder, 1);
-  decoder.function().address(decoder.operand(0), space);
-  if (!decoder.opcode().starts_with("prefetch")) decoder.literal(1);
-}
-
-void decode_createpolicy(Decoder& decoder) {
-  decoder.accept_one_of({"range", "fractional", "cvt"});
-  decoder.accept_one_of({"global", "L2"});
-  accept_cache_hints(decoder, 0);
-  const Type type = decoder.type();
-  // Only caches read the policy.
-  decoder.destination(0, type);
-  decoder.operand(decoder.operand_count() - 1);
+void whole_address(Lanes& lanes, const Instruction& instruction) {
+  Addresses addresses;
+  compute_addresses(warp_of(lanes), access_of(instruction), instruction.operands[0],
+                    displacement(warp_of(lanes), instruction), addresses);
+  blend_row(lanes.row<uint64_t>(instruction.operands[1]), addresses.data(), lanes.mask);
 }
 
 }  // namespace
 
-void register_load_store(OpcodeTable& table) {
-  for (const std::string_view opcode : {"ld", "ldu", "st"}) table.add(opcode, decode_load_or_store);
-  for (const std::string_view opcode : {"prefetch", "prefetchu", "applypriority", "discard"}) {
-    table.add(opcode, decode_cache_advice);
-  }
-  table.add("createpolicy", decode_createpolicy);
+void register_load_store(HandlerTable& table) {
+  table.add({Opcode::load, Opcode::store}, choose_access);
+  table.add(Opcode::whole_address, whole_address);
 }
 
 }  // namespace cujit::sim

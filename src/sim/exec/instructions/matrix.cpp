@@ -3,14 +3,11 @@
 // The ISA leaves the order and rounding of a floating-point sum open. This one is a tensor core's:
 // the products and C are aligned to the largest exponent, cut to a fixed width and added at once.
 
-#include "sim/exec/instructions/matrix.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "sim/exec/arithmetic/soft_float.hpp"
-#include "sim/exec/decode/function_builder.hpp"
 #include "sim/exec/instructions/collective.hpp"
 #include "sim/exec/instructions/families.hpp"
 #include "sim/exec/instructions/fragment.hpp"
@@ -19,6 +16,8 @@ namespace cujit::sim {
 namespace {
 
 using arithmetic::FormatId;
+using ir::Product;
+using ir::Shape;
 using std::uint32_t;
 using std::uint64_t;
 
@@ -26,13 +25,6 @@ constexpr std::size_t most_elements = 512;
 constexpr int kept_fraction_bits = 25;
 /// Below any product's, for a zero.
 constexpr int no_exponent = -400;
-
-struct Product {
-  Shape shape;
-  unsigned count = 1;  ///< Of independent products.
-  bool saturates = false;
-  Fragment d, a, b, c;
-};
 
 /// Every type's values are doubles too.
 struct Matrix {
@@ -68,7 +60,8 @@ void gather(const Lanes& lanes, const Fragment& fragment, const Slot* slots, Mat
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     // Backwards, so that of an element that repeats, the first copy counts.
     for (unsigned element = fragment.elements; element-- > 0;) {
-      const double value = value_of(fragment.type, fragment.get(lanes, slots, lane, element));
+      const double value =
+          value_of(fragment.type, get_element(lanes, slots, fragment.type, lane, element));
       const int exponent = static_cast<int>(std::bit_cast<uint64_t>(value) >> 52U & 0x7ffU) - 1023;
       const unsigned place = fragment.places[lane * fragment.elements + element];
       matrix.values[place] = value;
@@ -137,7 +130,7 @@ void accumulate(const Product& product, const Matrix& a, unsigned a_row, const M
 }
 
 void multiply(Lanes& lanes, const Instruction& instruction) {
-  const auto& product = collective_detail<Product>(instruction);
+  const auto& product = instruction.ir->detail<Product>();
   const Slot* const d_slots = instruction.operands + 1;
   const Slot* const a_slots = d_slots + product.d.registers();
   const Slot* const b_slots = a_slots + product.a.registers();
@@ -157,70 +150,16 @@ void multiply(Lanes& lanes, const Instruction& instruction) {
   const Fragment& d = product.d;
   for_each_lane(lanes.mask, [&](unsigned lane) {
     for (unsigned element = 0; element < d.elements; ++element) {
-      d.set(lanes, d_slots, lane, element,
-            bits_of(product, c.values[d.places[lane * d.elements + element]]));
+      set_element(lanes, d_slots, d.type, lane, element,
+                  bits_of(product, c.values[d.places[lane * d.elements + element]]));
     }
   });
 }
 
-void decode_product(Decoder& decoder, bool is_wmma) {
-  accept_sync_aligned(decoder);
-  if (decoder.accept_one_of({"sp", "sp::ordered_metadata"})) decoder.unsupported("sparse matrices");
-  Product product;
-  product.shape = accept_shape(decoder);
-  const auto a_layout = decoder.accept_one_of({"row", "col"});
-  const auto b_layout = decoder.accept_one_of({"row", "col"});
-  if (!a_layout || !b_layout) decoder.malformed("it needs two layouts");
-
-  // wmma on halves names only the types of D and C.
-  const Type d = decoder.type();
-  const Type second = decoder.type();
-  const auto third = is_wmma ? decoder.accept_type() : decoder.type();
-  const Type a = third ? second : Type::f16;
-  const Type b = third.value_or(Type::f16);
-  const Type c = third ? decoder.type() : second;
-  if (is_float(a) != is_float(d) || is_float(b) != is_float(d) || is_float(c) != is_float(d) ||
-      (a == Type::f64) != (d == Type::f64)) {
-    decoder.malformed("its types do not go together");
-  }
-  if (d == Type::s32) product.saturates = decoder.accept("satfinite");
-  if (d == Type::f64) decoder.accept("rn");
-
-  if (product.shape == Shape{8, 8, 4} && a == Type::f16 && b == a && size_of(c) <= 4) {
-    product.count = 4;
-    product.d = make_quad_fragment(Role::accumulator, d == Type::f16 ? d : Type::f32, true);
-    product.a = make_quad_fragment(Role::a, a, *a_layout == 0);
-    product.b = make_quad_fragment(Role::b, b, *b_layout == 0);
-    product.c = make_quad_fragment(Role::accumulator, c == Type::f16 ? c : Type::f32, true);
-  } else {
-    if (!is_wmma && (*a_layout != 0 || *b_layout != 1)) decoder.malformed("it must be .row.col");
-    product.d = make_fragment(decoder, Role::accumulator, product.shape, d, is_wmma);
-    product.a = make_fragment(decoder, Role::a, product.shape, a, is_wmma);
-    product.b = make_fragment(decoder, Role::b, product.shape, b, is_wmma);
-    product.c = make_fragment(decoder, Role::accumulator, product.shape, c, is_wmma);
-  }
-
-  CollectiveOperands operands = whole_warp(decoder);
-  const Type sums = product.d.register_type();
-  operands.outputs(decoder.destinations(0, sums, product.d.registers()), sums);
-  for (std::size_t index = 1; const Fragment* input : {&product.a, &product.b, &product.c}) {
-    const Type type = input->register_type();
-    operands.inputs(decoder.sources(index++, type, input->registers()), type);
-  }
-  operands.emit(decoder, vectorized<multiply>(), 0, decoder.function().keep(std::move(product)));
-}
-
 }  // namespace
 
-void accept_sync_aligned(Decoder& decoder) {
-  if (!decoder.accept("sync")) decoder.malformed(".sync is missing");
-  decoder.accept("aligned");
-}
-
-void decode_wmma_product(Decoder& decoder) { decode_product(decoder, true); }
-
-void register_matrix(OpcodeTable& table) {
-  table.add("mma", [](Decoder& decoder) { decode_product(decoder, false); });
+void register_matrix(HandlerTable& table) {
+  table.add(Opcode::multiply_matrices, vectorized<multiply>());
 }
 
 }  // namespace cujit::sim

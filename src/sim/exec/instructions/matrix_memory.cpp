@@ -2,22 +2,21 @@
 
 #include <cstring>
 
-#include "sim/exec/decode/function_builder.hpp"
-#include "sim/exec/instructions/access.hpp"
 #include "sim/exec/instructions/collective.hpp"
 #include "sim/exec/instructions/families.hpp"
 #include "sim/exec/instructions/fragment.hpp"
-#include "sim/exec/instructions/matrix.hpp"
+#include "sim/exec/run/memory.hpp"
 
 namespace cujit::sim {
 namespace {
 
+using ir::tile_row_bytes;
+using ir::transposes;
 using std::uint32_t;
 using std::uint64_t;
 
 /// An 8 by 8 matrix of 16-bit elements. Lane l holds its words l, counting along the rows.
 using Tile = std::array<std::uint16_t, 64>;
-constexpr std::size_t tile_row_bytes = 16;
 
 Tile transposed(const Tile& tile) {
   Tile result;
@@ -35,12 +34,10 @@ void write_tile(const Lanes& lanes, Slot slot, const Tile& tile) {
   blend_row(lanes.row<uint32_t>(slot), std::bit_cast<Row<uint32_t>>(tile).data(), lanes.mask);
 }
 
-constexpr std::uint8_t transposes = 8;
-
 /// Operands: members, a register for each tile, and the address of a row in each of 8 lanes a tile.
 /// `AccessMode::extra` is the number of tiles, plus `transposes`.
 void move_tiles(Lanes& lanes, const Instruction& instruction) {
-  const AccessMode mode = AccessMode::of(instruction);
+  const AccessMode mode = access_of(instruction);
   const bool stores = mode.kind == AccessKind::write;
   const unsigned count = mode.extra % transposes;
   const auto oriented = [&](const Tile& tile) {
@@ -73,50 +70,15 @@ void move_tiles(Lanes& lanes, const Instruction& instruction) {
   }
 }
 
-void accept_tile_shape(Decoder& decoder) {
-  accept_sync_aligned(decoder);
-  if (!decoder.accept("m8n8") || decoder.type() != Type::b16) decoder.unsupported();
-}
-
-void decode_tile_access(Decoder& decoder) {
-  accept_tile_shape(decoder);
-  const bool stores = decoder.opcode() == "stmatrix";
-  const auto log_count = decoder.accept_one_of({"x1", "x2", "x4"});
-  if (!log_count) decoder.malformed("it needs .x1, .x2 or .x4");
-  const unsigned count = 1U << *log_count;
-  const AccessMode mode{
-      .space = accept_space(decoder),
-      .kind = stores ? AccessKind::write : AccessKind::read,
-      .size = tile_row_bytes,
-      .extra = static_cast<std::uint8_t>(count + (decoder.accept("trans") ? transposes : 0))};
-  CollectiveOperands operands = whole_warp(decoder);
-  if (stores) {
-    operands.inputs(decoder.sources(1, Type::b32, count), Type::b32);
-  } else {
-    operands.outputs(decoder.destinations(0, Type::b32, count), Type::b32);
-  }
-  operands.input(address_row(decoder, stores ? 0 : 1, mode.space), Type::u64);
-  operands.emit(decoder, move_tiles, mode.pack());
-}
-
 void transpose_tile(Lanes& lanes, const Instruction& instruction) {
   write_tile(lanes, instruction.operands[1], transposed(read_tile(lanes, instruction.operands[2])));
-}
-
-void decode_movmatrix(Decoder& decoder) {
-  accept_tile_shape(decoder);
-  if (!decoder.accept("trans")) decoder.malformed(".trans is missing");
-  whole_warp(decoder)
-      .output(decoder.destination(0, Type::b32), Type::b32)
-      .input(decoder.source(1, Type::b32), Type::b32)
-      .emit(decoder, transpose_tile);
 }
 
 /// Operands: members, the fragment's registers, the matrix's address, and its stride in elements.
 /// `AccessMode::extra` is 1 if the matrix is in memory column by column.
 void move_fragment(Lanes& lanes, const Instruction& instruction) {
-  const auto& fragment = collective_detail<Fragment>(instruction);
-  const AccessMode mode = AccessMode::of(instruction);
+  const auto& fragment = instruction.ir->detail<Fragment>();
+  const AccessMode mode = access_of(instruction);
   const bool stores = mode.kind == AccessKind::write;
   const Slot* const slots = instruction.operands + 1;
   // Copies, since a load may overwrite the registers that they are in.
@@ -139,7 +101,7 @@ void move_fragment(Lanes& lanes, const Instruction& instruction) {
       uint64_t minor = place & (fragment.columns - 1);
       if (mode.extra == 1) std::swap(major, minor);
       addresses[lane] = bases[lane] + (major * strides[lane] + minor) * mode.size;
-      if (stores) values[lane] = fragment.get(lanes, slots, lane, element);
+      if (stores) values[lane] = get_element(lanes, slots, fragment.type, lane, element);
     }
     Pointers memory;
     resolve(warp_of(lanes), instruction, mode, addresses, memory,
@@ -147,50 +109,20 @@ void move_fragment(Lanes& lanes, const Instruction& instruction) {
     for_each_lane(lanes.mask, [&](unsigned lane) {
       std::memcpy(stores ? memory[lane] : value_bytes[lane],
                   stores ? value_bytes[lane] : memory[lane], mode.size);
-      if (!stores) fragment.set(lanes, slots, lane, element, values[lane]);
+      if (!stores) set_element(lanes, slots, fragment.type, lane, element, values[lane]);
     });
   }
 }
 
-void decode_wmma(Decoder& decoder) {
-  if (decoder.accept("mma")) return decode_wmma_product(decoder);
-  const auto direction = decoder.accept_one_of({"load", "store"});
-  const auto matrix = decoder.accept_one_of({"a", "b", "c", "d"});
-  const auto layout = decoder.accept_one_of({"row", "col"});
-  if (!direction || !matrix || !layout)
-    decoder.malformed("it needs an action, a matrix and a layout");
-  accept_sync_aligned(decoder);
-  const bool stores = *direction == 1;
-  const Shape shape = accept_shape(decoder);
-  const Role role = static_cast<Role>(std::min(*matrix, 2U));
-  Fragment fragment = make_fragment(decoder, role, shape, decoder.type(), true);
-  const AccessMode mode{.space = accept_space(decoder),
-                        .kind = stores ? AccessKind::write : AccessKind::read,
-                        .size = static_cast<std::uint8_t>(size_of(fragment.type)),
-                        .extra = static_cast<std::uint8_t>(*layout)};
-
-  CollectiveOperands operands = whole_warp(decoder);
-  const Type type = fragment.register_type();
-  if (stores) {
-    operands.inputs(decoder.sources(1, type, fragment.registers()), type);
-  } else {
-    operands.outputs(decoder.destinations(0, type, fragment.registers()), type);
-  }
-  const unsigned dense = *layout == 0 ? fragment.columns : fragment.rows;
-  operands.input(address_row(decoder, stores ? 0 : 1, mode.space), Type::u64);
-  operands.input(decoder.operand_count() > 2 ? decoder.source(2, Type::u32)
-                                             : decoder.constant(dense, Type::u32),
-                 Type::u32);
-  operands.emit(decoder, move_fragment, mode.pack(), decoder.function().keep(std::move(fragment)));
+Choice choose_matrix_access(const ir::Instruction& step) {
+  return {step.opcode == Opcode::move_tiles ? move_tiles : move_fragment, step.access.pack()};
 }
 
 }  // namespace
 
-void register_matrix_memory(OpcodeTable& table) {
-  table.add("ldmatrix", decode_tile_access);
-  table.add("stmatrix", decode_tile_access);
-  table.add("movmatrix", decode_movmatrix);
-  table.add("wmma", decode_wmma);
+void register_matrix_memory(HandlerTable& table) {
+  table.add({Opcode::move_tiles, Opcode::move_fragment}, choose_matrix_access);
+  table.add(Opcode::transpose_tile, transpose_tile);
 }
 
 }  // namespace cujit::sim

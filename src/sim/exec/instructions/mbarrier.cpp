@@ -1,10 +1,7 @@
 // Barriers in shared memory. Operands: the address's base, a result, and an argument.
 
-#include "sim/exec/instructions/mbarrier.hpp"
-
-#include "sim/exec/decode/function_builder.hpp"
-#include "sim/exec/instructions/access.hpp"
 #include "sim/exec/instructions/families.hpp"
+#include "sim/exec/run/memory.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -74,69 +71,26 @@ void operate(Lanes& lanes, const Instruction& instruction) {
 
 uint32_t pending_count(uint64_t token) { return std::bit_cast<State>(token).pending; }
 
-AccessMode object_access(Space space, Ordering ordering, Scope scope = Scope::block) {
-  return AccessMode{.space = space,
-                    .kind = AccessKind::atomic,
-                    .scope = scope,
-                    .ordering = ordering,
-                    .overwrites = true,
-                    .size = 8};
-}
-
-void decode_mbarrier(Decoder& decoder) {
-  const Space space = accept_space(decoder);
-  if (decoder.type() != Type::b64) decoder.malformed("its type must be .b64");
-  const auto emit = [&](Handler handler, Ordering usual, std::size_t address, Slot result,
-                        Slot argument) {
-    const Ordering ordering = accept_ordering(decoder, usual);
-    emit_access(decoder, handler,
-                object_access(space, ordering, accept_scope(decoder, Scope::block)), address,
-                std::array{result, argument});
-  };
-  const Slot sink = decoder.function().temporary(Type::b64);
-
-  if (const auto drops = decoder.accept_one_of({"arrive", "arrive_drop"})) {
-    static constexpr std::array<Handler, 4> handlers{
-        operate<arrive_in_phase<false, false>>, operate<arrive_in_phase<true, false>>,
-        operate<arrive_in_phase<false, true>>, operate<arrive_in_phase<true, true>>};
-    decoder.accept("noComplete");
-    emit(handlers[*drops + (decoder.accept("expect_tx") ? 2 : 0)], Ordering::release, 1,
-         decoder.destination(0, Type::b64),
-         decoder.operand_count() > 2 ? decoder.source(2, Type::u32)
-                                     : decoder.constant(1, Type::u32));
-  } else if (const auto tries = decoder.accept_one_of({"test_wait", "try_wait"})) {
-    const bool by_parity = decoder.accept("parity");
-    if (*tries == 1 && decoder.operand_count() > 3) decoder.source(3, Type::u32);
-    emit(by_parity ? operate<has_passed_parity, bool> : operate<has_passed_token, bool, uint64_t>,
-         Ordering::acquire, 1, decoder.destination(0, Type::pred),
-         decoder.source(2, by_parity ? Type::u32 : Type::b64));
-  } else if (const auto action = decoder.accept_one_of({"init", "expect_tx", "complete_tx"})) {
-    static constexpr std::array<Handler, 3> handlers{
-        operate<initialise>, operate<count_bytes<false>>, operate<count_bytes<true>>};
-    emit(handlers[*action], Ordering::relaxed, 0, sink, decoder.source(1, Type::u32));
-  } else if (decoder.accept("inval")) {
-    emit(operate<leave_unchanged>, Ordering::relaxed, 0, sink, {});
-  } else if (decoder.accept("pending_count")) {
-    decoder.emit(lanewise<pending_count>,
-                 {decoder.destination(0, Type::u32), decoder.source(1, Type::b64)});
-  } else {
-    decoder.unsupported();
-  }
+Choice choose_mbarrier(const ir::Instruction& step) {
+  // By MbarrierAction.
+  static constexpr Handler handlers[] = {operate<initialise>,
+                                         operate<leave_unchanged>,
+                                         operate<arrive_in_phase<false, false>>,
+                                         operate<arrive_in_phase<true, false>>,
+                                         operate<arrive_in_phase<false, true>>,
+                                         operate<arrive_in_phase<true, true>>,
+                                         operate<count_bytes<false>>,
+                                         operate<count_bytes<true>>,
+                                         operate<has_passed_token, bool, uint64_t>,
+                                         operate<has_passed_parity, bool>};
+  return handlers[step.variant];
 }
 
 }  // namespace
 
-void emit_mbarrier_arrival(Decoder& decoder, std::size_t operand, Space space, bool is_extra) {
-  emit_access(decoder, is_extra ? operate<leave_unchanged> : operate<arrive_in_phase<false, false>>,
-              object_access(space, Ordering::release), operand,
-              std::array{decoder.function().temporary(Type::b64), decoder.constant(1, Type::u32)});
+void register_mbarrier(HandlerTable& table) {
+  table.add(Opcode::mbarrier, choose_mbarrier);
+  table.add(Opcode::pending_count, lanewise<pending_count>);
 }
-
-void emit_mbarrier_completion(Decoder& decoder, std::size_t operand, Slot bytes) {
-  emit_access(decoder, operate<count_bytes<true>>, object_access(Space::shared, Ordering::release),
-              operand, std::array{decoder.function().temporary(Type::b64), bytes});
-}
-
-void register_mbarrier(OpcodeTable& table) { table.add("mbarrier", decode_mbarrier); }
 
 }  // namespace cujit::sim

@@ -1,10 +1,8 @@
-#include "sim/exec/instructions/parameters.hpp"
-
-#include <fmt/format.h>
+// Loads and stores of `.param` variables by name, whose bounds lowering has checked.
 
 #include <cstring>
 
-#include "sim/exec/decode/function_builder.hpp"
+#include "sim/exec/instructions/families.hpp"
 #include "sim/exec/run/grid.hpp"
 #include "sim/exec/run/warp.hpp"
 
@@ -54,83 +52,20 @@ void store_predicate_field(Lanes& lanes, const Instruction& instruction) {
   });
 }
 
-FunctionBuilder::Part part_of(ValueShape shape, unsigned element) {
-  return shape.count == 1 ? std::nullopt : std::optional{element};
+Choice choose_parameter_access(const ir::Instruction& step) {
+  const bool stores = step.opcode == Opcode::store_field;
+  if (step.type == Type::pred) return stores ? store_predicate_field : load_predicate_field;
+  return for_storage_type(step.type, [&]<class T>(T) {
+    if (step.opcode == Opcode::load_parameter) return vectorized<load_kernel_parameter<T>>();
+    return stores ? store_field<T> : load_field<T>;
+  });
 }
 
 }  // namespace
 
-ValueShape shape_of(const ptx::Variable& variable) {
-  if (variable.type == Type::b128) return {Type::b64, 2};
-  return {variable.type, variable.vector};
-}
-
-void emit_field_load(FunctionBuilder& function, Slot to, std::uint32_t offset, Type type) {
-  const auto choose = []<class T>(T) { return load_field<T>; };
-  const Handler handler =
-      type == Type::pred ? load_predicate_field : for_storage_type(type, choose);
-  function.emit(handler, {to}).offset = offset;
-}
-
-void emit_field_store(FunctionBuilder& function, Slot from, std::uint32_t offset, Type type) {
-  const auto choose = []<class T>(T) { return store_field<T>; };
-  const Handler handler =
-      type == Type::pred ? store_predicate_field : for_storage_type(type, choose);
-  function.emit(handler, {from}).offset = offset;
-}
-
-void emit_operand_load(FunctionBuilder& function, const ptx::Operand& to, ValueShape shape,
-                       std::uint32_t offset) {
-  for (unsigned i = 0; i < shape.count; ++i, offset += size_of(shape.type)) {
-    emit_field_load(function, function.destination(to, shape.type, part_of(shape, i)), offset,
-                    shape.type);
-  }
-}
-
-void emit_operand_store(FunctionBuilder& function, const ptx::Operand& from, ValueShape shape,
-                        std::uint32_t offset) {
-  for (unsigned i = 0; i < shape.count; ++i, offset += size_of(shape.type)) {
-    emit_field_store(function, function.source(from, shape.type, part_of(shape, i)), offset,
-                     shape.type);
-  }
-}
-
-bool emit_named_parameter_access(Decoder& decoder, const ptx::Operand& address, Type type,
-                                 std::span<const Slot> values, bool is_store) {
-  FunctionBuilder& function = decoder.function();
-  const Binding* const binding = function.find_local(address.name);
-  const bool is_memory =
-      address.kind == ptx::Operand::Kind::address || address.kind == ptx::Operand::Kind::element;
-  if (!is_memory || !address.elements.empty() || binding == nullptr ||
-      binding->variable == nullptr || binding->variable->space != Space::param) {
-    return false;
-  }
-  const bool is_kernels = binding->kind == Binding::Kind::kernel_param;
-  if (is_kernels && is_store) decoder.malformed("a kernel's parameters are read-only");
-  const std::uint64_t size = binding->variable->size;
-  const std::uint64_t start = function.byte_offset(address);
-  const std::uint64_t end = start + values.size() * size_of(type);
-  if (start >= size || end > size) {
-    // Hardware reads the neighbouring parameter, so that is checked like any other address.
-    if (is_kernels) return false;
-    if (size == 0) decoder.unsupported("a parameter of no fixed size");
-    decoder.malformed(
-        fmt::format("the access is outside the {} bytes of '{}'", size, address.name));
-  }
-
-  auto offset = static_cast<std::uint32_t>(binding->place + start);
-  for (const Slot value : values) {
-    if (is_store) {
-      emit_field_store(function, value, offset, type);
-    } else if (!is_kernels) {
-      emit_field_load(function, value, offset, type);
-    } else {
-      const auto choose = []<class T>(T) { return vectorized<load_kernel_parameter<T>>(); };
-      function.emit(for_storage_type(type, choose), {value}).offset = offset;
-    }
-    offset += size_of(type);
-  }
-  return true;
+void register_parameters(HandlerTable& table) {
+  table.add({Opcode::load_parameter, Opcode::load_field, Opcode::store_field},
+            choose_parameter_access);
 }
 
 }  // namespace cujit::sim

@@ -1,169 +1,96 @@
-#include "sim/exec/instructions/special_registers.hpp"
-
 #include <algorithm>
-#include <charconv>
 
-#include "sim/exec/decode/function_builder.hpp"
-#include "sim/exec/decode/vocabulary.hpp"
+#include "sim/exec/instructions/families.hpp"
 #include "sim/exec/run/block.hpp"
 #include "sim/exec/run/grid.hpp"
+#include "sim/ir/special_registers.hpp"
 
 namespace cujit::sim {
 namespace {
 
+using ir::Special;
 using std::uint32_t;
 using std::uint64_t;
-
-/// Gives a value that all lanes share. `part` is 0, 1 or 2 for `.x`, `.y` or `.z`, or the number
-/// that ends a name such as `%envreg2`.
-using Uniform = uint64_t (*)(const Warp& warp, unsigned part);
-using PerLane = uint32_t (*)(unsigned lane);
-
-enum class Suffix : std::uint8_t { none, axis, number, number_64 };
-
-struct SpecialRegister {
-  std::string_view name;
-  Suffix suffix = Suffix::none;
-  Uniform uniform = nullptr;
-  PerLane per_lane = nullptr;
-};
 
 uint64_t along(const Dim3& sizes, unsigned axis) {
   return axis == 0 ? sizes.x : axis == 1 ? sizes.y : sizes.z;
 }
 
-template <uint64_t Value>
-uint64_t fixed(const Warp& /*warp*/, unsigned /*part*/) {
-  return Value;
-}
-uint64_t block_position(const Warp& warp, unsigned axis) {
-  return along(warp.block.position(), axis);
-}
-uint64_t grid_size(const Warp& warp, unsigned axis) { return along(warp.grid.launch().grid, axis); }
-/// The simulated clock runs at 1 GHz.
-uint64_t time(const Warp& warp, unsigned /*part*/) { return warp.grid.now(); }
-uint64_t time_high(const Warp& warp, unsigned /*part*/) { return warp.grid.now() >> 32U; }
-
-/// Cooperative groups find the workspace for grid synchronisation in %envreg1 and %envreg2.
-uint64_t environment(const Warp& warp, unsigned number) {
-  const uint64_t workspace = warp.grid.workspace().begin;
-  return number == 1 ? workspace >> 32U : number == 2 ? workspace & 0xffff'ffffU : 0;
-}
-
-uint64_t user_shared_bytes(const Warp& warp, unsigned /*part*/) {
-  return warp.grid.shared_bytes() - reserved_shared_bytes;
-}
-
-constexpr SpecialRegister special_registers[] = {
-    {"%tid", Suffix::axis},
-    {"%ntid", Suffix::axis,
-     [](const Warp& w, unsigned i) { return along(w.grid.launch().block, i); }},
-    {"%ctaid", Suffix::axis, block_position},
-    {"%nctaid", Suffix::axis, grid_size},
-    {"%laneid", Suffix::none, nullptr, [](unsigned lane) { return lane; }},
-    {"%lanemask_eq", Suffix::none, nullptr, [](unsigned lane) { return 1U << lane; }},
-    {"%lanemask_lt", Suffix::none, nullptr, [](unsigned lane) { return (1U << lane) - 1; }},
-    {"%lanemask_le", Suffix::none, nullptr, [](unsigned lane) { return (2U << lane) - 1; }},
-    {"%lanemask_gt", Suffix::none, nullptr, [](unsigned lane) { return 0 - (2U << lane); }},
-    {"%lanemask_ge", Suffix::none, nullptr, [](unsigned lane) { return 0 - (1U << lane); }},
-    {"%warpid", Suffix::none, [](const Warp& w, unsigned) -> uint64_t { return w.index; }},
-    {"%nwarpid", Suffix::none, fixed<64>},
-    {"%smid", Suffix::none,
-     [](const Warp& w, unsigned) {
-       return w.block.index() % std::max(w.grid.launch().sm_count, 1U);
-     }},
-    {"%nsmid", Suffix::none,
-     [](const Warp& w, unsigned) -> uint64_t { return w.grid.launch().sm_count; }},
-    {"%gridid", Suffix::none, [](const Warp& w, unsigned) { return w.grid.id; }},
-    {"%clock", Suffix::none, time},
-    {"%clock64", Suffix::none, time},
-    {"%clock_hi", Suffix::none, time_high},
-    {"%globaltimer", Suffix::none, time},
-    {"%globaltimer_lo", Suffix::none, time},
-    {"%globaltimer_hi", Suffix::none, time_high},
-    {"%envreg", Suffix::number, environment},
-    {"%pm", Suffix::number, fixed<0>},
-    {"%pm", Suffix::number_64, fixed<0>},
-    {"%current_graph_exec", Suffix::none, fixed<0>},
-    {"%dynamic_smem_size", Suffix::none,
-     [](const Warp& w, unsigned) -> uint64_t { return w.grid.launch().dynamic_shared_bytes; }},
-    {"%total_smem_size", Suffix::none, user_shared_bytes},
-    {"%aggr_smem_size", Suffix::none,
-     [](const Warp& w, unsigned) { return w.grid.shared_bytes(); }},
-    {"%reserved_smem_offset_begin", Suffix::none, fixed<0>},
-    {"%reserved_smem_offset_end", Suffix::none, fixed<reserved_shared_bytes>},
-    {"%reserved_smem_offset_cap", Suffix::none, fixed<reserved_shared_bytes>},
-    {"%reserved_smem_offset_", Suffix::number,
-     [](const Warp&, unsigned i) -> uint64_t { return i == 0 ? 0 : reserved_shared_bytes / 2; }},
+/// The value of a register that all lanes share. The simulated clock runs at 1 GHz.
+uint64_t uniform_special(const Warp& warp, Special special, unsigned part) {
+  Grid& grid = warp.grid;
+  const Launch& launch = grid.launch();
+  switch (special) {
+    case Special::block_size: return along(launch.block, part);
     // A block that is launched without clusters is a cluster of one.
-    {"%is_explicit_cluster", Suffix::none, fixed<0>},
-    {"%clusterid", Suffix::axis, block_position},
-    {"%nclusterid", Suffix::axis, grid_size},
-    {"%cluster_ctaid", Suffix::axis, fixed<0>},
-    {"%cluster_nctaid", Suffix::axis, fixed<1>},
-    {"%cluster_ctarank", Suffix::none, fixed<0>},
-    {"%cluster_nctarank", Suffix::none, fixed<1>},
-};
-
-/// The `.w` of each special vector.
-constexpr SpecialRegister unused_element{{}, Suffix::none, fixed<0>};
-
-/// The part that `name` selects, if it is `entry`'s.
-std::optional<unsigned> match_register(const SpecialRegister& entry, std::string_view name,
-                                       std::optional<unsigned> element) {
-  if (!name.starts_with(entry.name)) return std::nullopt;
-  std::string_view rest = name.substr(entry.name.size());
-  if (entry.suffix == Suffix::none) return rest.empty() ? std::optional{0U} : std::nullopt;
-  if (entry.suffix == Suffix::axis) {
-    if (rest.empty()) return element < 4U ? element : std::nullopt;
-    return rest.starts_with('.') ? element_named(rest.substr(1)) : std::nullopt;
+    case Special::cluster_id:
+    case Special::block_id: return along(warp.block.position(), part);
+    case Special::clusters:
+    case Special::grid_size: return along(launch.grid, part);
+    case Special::cluster_size:
+    case Special::cluster_ranks: return 1;
+    case Special::warp: return warp.index;
+    case Special::warps: return 64;
+    case Special::multiprocessor: return warp.block.index() % std::max(launch.sm_count, 1U);
+    case Special::multiprocessors: return launch.sm_count;
+    case Special::grid_id: return grid.id;
+    case Special::clock:
+    case Special::clock64:
+    case Special::timer:
+    case Special::timer_low: return grid.now();
+    case Special::clock_high:
+    case Special::timer_high: return grid.now() >> 32U;
+    case Special::environment: {
+      // Cooperative groups find the workspace for grid synchronisation in %envreg1 and %envreg2.
+      const uint64_t workspace = grid.workspace().begin;
+      return part == 1 ? workspace >> 32U : part == 2 ? workspace & 0xffff'ffffU : 0;
+    }
+    case Special::dynamic_shared: return launch.dynamic_shared_bytes;
+    case Special::total_shared: return grid.shared_bytes() - reserved_shared_bytes;
+    case Special::all_shared: return grid.shared_bytes();
+    case Special::reserved_end:
+    case Special::reserved_cap: return reserved_shared_bytes;
+    case Special::reserved_part: return part == 0 ? 0 : reserved_shared_bytes / 2;
+    default: return 0;
   }
-  if (entry.suffix == Suffix::number_64) {
-    if (!rest.ends_with("_64")) return std::nullopt;
-    rest.remove_suffix(3);
-  }
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
-  if (error != std::errc{} || end != rest.data() + rest.size() || number >= 32) return std::nullopt;
-  return number;
 }
 
 template <class T>
-void read(Lanes& lanes, const Instruction& instruction) {
-  const auto& entry = *static_cast<const SpecialRegister*>(instruction.detail);
-  const Slot to = instruction.operands[0];
-  if (entry.uniform != nullptr) {
-    const auto value = static_cast<T>(entry.uniform(warp_of(lanes), instruction.mode));
-    write_row(lanes, to, [=](unsigned /*lane*/) { return value; });
-  } else if (entry.per_lane != nullptr) {
-    write_active(lanes, to, [&](unsigned lane) { return static_cast<T>(entry.per_lane(lane)); });
-  } else {
-    const auto& thread_id = warp_of(lanes).thread_id[instruction.mode];
-    write_row(lanes, to, [&](unsigned lane) { return static_cast<T>(thread_id[lane]); });
-  }
+void read_uniform(Lanes& lanes, const Instruction& instruction) {
+  const auto value =
+      static_cast<T>(uniform_special(warp_of(lanes), static_cast<Special>(instruction.mode),
+                                     static_cast<unsigned>(instruction.offset)));
+  write_row(lanes, instruction.operands[0], [=](unsigned /*lane*/) { return value; });
+}
+
+template <class T>
+void read_thread_id(Lanes& lanes, const Instruction& instruction) {
+  const auto& thread_id = warp_of(lanes).thread_id[static_cast<std::size_t>(instruction.offset)];
+  write_row(lanes, instruction.operands[0],
+            [&](unsigned lane) { return static_cast<T>(thread_id[lane]); });
+}
+
+template <class T>
+void read_of_lane(Lanes& lanes, const Instruction& instruction) {
+  write_active(lanes, instruction.operands[0], [&](unsigned lane) {
+    return static_cast<T>(ir::of_lane(static_cast<Special>(instruction.mode), lane));
+  });
+}
+
+template <class T>
+Handler special_reader(const ir::Instruction& step) {
+  if (step.as<Special>() == Special::thread_id) return vectorized<read_thread_id<T>>();
+  const bool is_lanes = ir::special_registers[step.variant].varies == ir::SpecialRegister::lane;
+  return is_lanes ? read_of_lane<T> : read_uniform<T>;
+}
+
+Choice choose_special(const ir::Instruction& step) {
+  if (step.type == Type::pred) return special_reader<bool>(step);
+  return size_of(step.type) >= 8 ? special_reader<uint64_t>(step) : special_reader<uint32_t>(step);
 }
 
 }  // namespace
 
-bool is_special_vector(std::string_view name) {
-  return std::ranges::any_of(special_registers, [&](const SpecialRegister& entry) {
-    return entry.suffix == Suffix::axis && entry.name == name;
-  });
-}
-
-bool emit_special_register(FunctionBuilder& function, std::string_view name,
-                           std::optional<unsigned> element, Type type, Slot to) {
-  for (const SpecialRegister& entry : special_registers) {
-    const auto part = match_register(entry, name, element);
-    if (!part) continue;
-    const Handler handler = type == Type::pred   ? read<bool>
-                            : size_of(type) >= 8 ? read<uint64_t>
-                                                 : vectorized<read<uint32_t>>();
-    const bool is_unused = entry.suffix == Suffix::axis && part == 3U;
-    function.emit(handler, {to}, *part).detail = is_unused ? &unused_element : &entry;
-    return true;
-  }
-  return false;
-}
+void register_special_registers(HandlerTable& table) { table.add(Opcode::special, choose_special); }
 
 }  // namespace cujit::sim

@@ -1,10 +1,11 @@
-#include "sim/exec/instructions/system_calls.hpp"
+// The functions that PTX may call and the driver provides.
 
 #include <fmt/format.h>
 
 #include <cstring>
 
 #include "sim/exec/instructions/device_printf.hpp"
+#include "sim/exec/instructions/families.hpp"
 #include "sim/exec/run/block.hpp"
 #include "sim/exec/run/grid.hpp"
 #include "sim/exec/run/memory.hpp"
@@ -84,24 +85,14 @@ void deallocate(Lanes& lanes, const Instruction& instruction) {
   });
 }
 
-constexpr std::array one_pointer{Type::b64};
-constexpr std::array two_pointers{Type::b64, Type::b64};
-constexpr std::array assertion_parameters{Type::b64, Type::b64, Type::b32, Type::b64, Type::b64};
-
-constexpr SystemCall system_calls[] = {
-    {"vprintf", Type::b32, two_pointers, print},
-    {"__assertfail", Type::b32, assertion_parameters, fail_assertion},
-    {"malloc", Type::b64, one_pointer, allocate},
-    {"free", Type::b32, one_pointer, deallocate},
-};
+Choice choose_system_call(const ir::Instruction& step) {
+  return std::array{print, fail_assertion, allocate, deallocate}[step.variant];
+}
 
 }  // namespace
 
-const SystemCall* find_system_call(std::string_view name) {
-  for (const SystemCall& call : system_calls) {
-    if (call.name == name) return &call;
-  }
-  return nullptr;
+void register_system_calls(HandlerTable& table) {
+  table.add(Opcode::system_call, choose_system_call);
 }
 
 }  // namespace cujit::sim

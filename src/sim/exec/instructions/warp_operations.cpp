@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/exec/decode/function_builder.hpp"
 #include "sim/exec/instructions/collective.hpp"
 #include "sim/exec/instructions/families.hpp"
 
 namespace cujit::sim {
 namespace {
 
+using ir::Reduction;
+using ir::Shuffle;
+using ir::Vote;
 using std::uint32_t;
 
 /// Each lane's members that take part.
@@ -20,33 +22,15 @@ Row<LaneMask> participants(const Lanes& lanes, const Instruction& instruction) {
   return masks;
 }
 
-/// Reads `.sync` and the mask, which is the last of `count` operands.
-CollectiveOperands synchronised(Decoder& decoder, std::size_t count) {
-  if (!decoder.accept("sync")) decoder.malformed(".sync is missing");
-  return CollectiveOperands{decoder.source(count - 1, Type::b32)};
-}
-
 void read_active_mask(Lanes& lanes, const Instruction& instruction) {
   write_row(lanes, instruction.operands[0],
             [mask = lanes.mask](unsigned /*lane*/) { return mask; });
-}
-
-/// The same for `shfl` and `vote`, whose old forms have neither, and take the lanes that are there.
-CollectiveOperands synchronised_or_active(Decoder& decoder, std::size_t count) {
-  const bool has_old_forms = decoder.target() < 70 || decoder.function().module().version < 64;
-  if (!has_old_forms) return synchronised(decoder, count);
-  if (decoder.accept("sync")) return CollectiveOperands{decoder.source(count - 1, Type::b32)};
-  const Slot active = decoder.function().temporary(Type::b32);
-  decoder.emit(read_active_mask, {active});
-  return CollectiveOperands{active};
 }
 
 template <class T>
 void put(const Lanes& lanes, Slot slot, const Row<T>& values) {
   write_row(lanes, slot, [&](unsigned lane) { return values[lane]; });
 }
-
-enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 
 /// Operands: members, d, p, a, b, c.
 template <Shuffle Kind>
@@ -77,20 +61,11 @@ void shuffle(Lanes& lanes, const Instruction& instruction) {
   lanes.set_predicate(instruction.operands[2], in_range);
 }
 
-void decode_shfl(Decoder& decoder) {
-  const std::array bodies{vectorized<shuffle<Shuffle::up>>(), vectorized<shuffle<Shuffle::down>>(),
-                          vectorized<shuffle<Shuffle::butterfly>>(),
-                          vectorized<shuffle<Shuffle::index>>()};
-  const auto kind = decoder.accept_one_of({"up", "down", "bfly", "idx"});
-  if (!kind || decoder.type() != Type::b32) decoder.malformed("it needs a mode and .b32");
-  CollectiveOperands operands = synchronised_or_active(decoder, 5);
-  operands.output(decoder.destination(0, Type::b32), Type::b32);
-  operands.output(decoder.second_destination(0), Type::pred);
-  for (std::size_t i = 1; i <= 3; ++i) operands.input(decoder.source(i, Type::b32), Type::b32);
-  operands.emit(decoder, bodies[*kind]);
+Choice choose_shuffle(const ir::Instruction& step) {
+  return std::array{vectorized<shuffle<Shuffle::up>>(), vectorized<shuffle<Shuffle::down>>(),
+                    vectorized<shuffle<Shuffle::butterfly>>(),
+                    vectorized<shuffle<Shuffle::index>>()}[step.variant];
 }
-
-enum class Vote : std::uint8_t { all, any, uniform, ballot };
 
 /// Operands: members, d, a.
 void vote(Lanes& lanes, const Instruction& instruction) {
@@ -106,18 +81,6 @@ void vote(Lanes& lanes, const Instruction& instruction) {
   lanes.set_predicate(instruction.operands[1], kind == Vote::all   ? all
                                                : kind == Vote::any ? any
                                                                    : all | ~any);
-}
-
-void decode_vote(Decoder& decoder) {
-  const auto kind = decoder.accept_one_of({"all", "any", "uni", "ballot"});
-  const Type type = decoder.type();
-  if (!kind || type != (static_cast<Vote>(*kind) == Vote::ballot ? Type::b32 : Type::pred)) {
-    decoder.malformed("it needs a mode and that mode's type");
-  }
-  synchronised_or_active(decoder, 3)
-      .output(decoder.destination(0, type), type)
-      .input(decoder.source(1, Type::pred), Type::pred)
-      .emit(decoder, vectorized<vote>(), *kind);
 }
 
 /// Operands: members, d, p, a. The mode is 1 for `.all`.
@@ -141,20 +104,10 @@ void match(Lanes& lanes, const Instruction& instruction) {
   lanes.set_predicate(instruction.operands[2], unanimous);
 }
 
-void decode_match(Decoder& decoder) {
-  const auto kind = decoder.accept_one_of({"any", "all"});
-  const Type type = decoder.type();
-  if (!kind || (type != Type::b32 && type != Type::b64)) {
-    decoder.malformed("it needs a mode, and .b32 or .b64");
-  }
-  synchronised(decoder, 3)
-      .output(decoder.destination(0, Type::b32), Type::b32)
-      .output(decoder.second_destination(0), Type::pred)
-      .input(decoder.source(1, type), type)
-      .emit(decoder, type == Type::b32 ? match<uint32_t> : match<std::uint64_t>, *kind);
+Choice choose_match(const ir::Instruction& step) {
+  return step.type == Type::b32 ? match<uint32_t> : match<std::uint64_t>;
 }
 
-enum class Reduction : std::uint8_t { add, min, max, and_, or_, xor_ };
 constexpr uint32_t reduces_signed = 8;
 constexpr uint32_t reduces_float = 16;
 constexpr uint32_t takes_magnitude = 32;
@@ -206,22 +159,11 @@ void reduce(Lanes& lanes, const Instruction& instruction) {
   put<uint32_t>(lanes, instruction.operands[1], results);
 }
 
-void decode_redux(Decoder& decoder) {
-  const auto operation = decoder.accept_one_of({"add", "min", "max", "and", "or", "xor"});
-  const Type type = decoder.type();
-  if (!operation || size_of(type) != 4)
-    decoder.malformed("it needs an operation and a 32-bit type");
-  uint32_t mode = *operation | (is_signed(type) ? reduces_signed : 0);
-  if (type == Type::f32) {
-    const auto reduction = static_cast<Reduction>(*operation);
-    if (reduction != Reduction::min && reduction != Reduction::max) decoder.unsupported();
-    mode |= reduces_float | (decoder.accept("abs") ? takes_magnitude : 0);
-    mode |= decoder.accept("NaN") ? keeps_nan : 0;
-  }
-  synchronised(decoder, 3)
-      .output(decoder.destination(0, type), type)
-      .input(decoder.source(1, type), type)
-      .emit(decoder, reduce, mode);
+Choice choose_reduce(const ir::Instruction& step) {
+  return {reduce, step.variant | (is_signed(step.type) ? reduces_signed : 0) |
+                      (step.type == Type::f32 ? reduces_float : 0) |
+                      (step.has(ir::takes_magnitude) ? takes_magnitude : 0) |
+                      (step.has(ir::keeps_nan) ? keeps_nan : 0)};
 }
 
 /// Operands: members, d, p.
@@ -232,27 +174,18 @@ void elect(Lanes& lanes, const Instruction& instruction) {
   write_row(lanes, instruction.operands[2], [&](unsigned lane) { return leaders[lane] == lane; });
 }
 
-void decode_elect(Decoder& decoder) {
-  synchronised(decoder, 2)
-      .output(decoder.destination(0, Type::b32), Type::b32)
-      .output(decoder.second_destination(0), Type::pred)
-      .emit(decoder, elect);
-}
-
-void decode_activemask(Decoder& decoder) {
-  if (decoder.type() != Type::b32) decoder.malformed("its type must be .b32");
-  decoder.emit(read_active_mask, {decoder.destination(0, Type::b32)});
-}
+void synchronize_lanes(Lanes& /*lanes*/, const Instruction& /*instruction*/) {}
 
 }  // namespace
 
-void register_warp_operations(OpcodeTable& table) {
-  table.add("shfl", decode_shfl);
-  table.add("vote", decode_vote);
-  table.add("match", decode_match);
-  table.add("redux", decode_redux);
-  table.add("elect", decode_elect);
-  table.add("activemask", decode_activemask);
+void register_warp_operations(HandlerTable& table) {
+  table.add(Opcode::sync_warp, synchronize_lanes);
+  table.add(Opcode::shuffle, choose_shuffle);
+  table.add(Opcode::vote, vectorized<vote>());
+  table.add(Opcode::match, choose_match);
+  table.add(Opcode::reduce, choose_reduce);
+  table.add(Opcode::elect, elect);
+  table.add(Opcode::active_mask, read_active_mask);
 }
 
 }  // namespace cujit::sim

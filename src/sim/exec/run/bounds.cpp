@@ -12,14 +12,14 @@ namespace {
 template <class Visit>
 bool any_local(const Frame* frame, unsigned lane, const Visit& visit) {
   for (; frame != nullptr; frame = frame->caller) {
-    const Function& function = *frame->function;
+    const ir::Function& function = frame->function();
     const std::uint64_t base = frame->base[lane];
     for (const Extent& local : function.locals) {
       if (visit("the local variables", base + local.begin, local.size)) return true;
     }
     // A parameter whose address is taken is read as local memory.
     for (const auto* fields : {&function.parameters, &function.results}) {
-      for (const FrameField& field : *fields) {
+      for (const ir::FrameField& field : *fields) {
         if (visit("a parameter", base + field.offset, field.size)) return true;
       }
     }
@@ -114,8 +114,8 @@ CUJIT_ALSO_WIDE void check_variables(Warp& warp, AccessMode mode, const Addresse
     const SharedSlot slot = warp.grid.shared_slot(first - window);
     const auto begin = [&](unsigned /*lane*/) { return window + slot.begin; };
     if (all_within(warp, mode, addresses, slot.end - slot.begin, begin)) return;
-  } else if (space == Space::local && !frame.function->locals.empty()) {
-    const Extent& local = frame.function->locals.front();
+  } else if (space == Space::local && !frame.function().locals.empty()) {
+    const Extent& local = frame.function().locals.front();
     const auto begin = [&](unsigned lane) { return window + local.begin + frame.base[lane]; };
     if (all_within(warp, mode, addresses, local.size, begin)) return;
   }

@@ -21,7 +21,7 @@ Grid::Grid(const LoadedImage& image, const KernelInfo& kernel, const Launch& lau
   static std::atomic<std::uint64_t> launches = 0;
   id = ++launches;
   for (std::size_t i = 1; i < symbols.size(); ++i) {
-    const Symbol& symbol = program.symbols[i];
+    const ir::Symbol& symbol = program.symbols[i];
     if (symbol.space != Space::shared) symbols[i] = image.addresses()[symbol.variable];
   }
   for (const auto& [symbol, address] : plan.shared) symbols[symbol] = address;
@@ -44,7 +44,7 @@ void Grid::spread_shared_variables() {
   };
   std::uint64_t dynamic_alignment = 1;
   for (const auto& [index, address] : plan.shared) {
-    const Symbol& symbol = program.symbols[index];
+    const ir::Symbol& symbol = program.symbols[index];
     if (symbol.is_dynamic) {
       dynamic_alignment = std::max(dynamic_alignment, symbol.alignment);
     } else {
@@ -60,7 +60,7 @@ void Grid::spread_shared_variables() {
 std::vector<Extent> Grid::shared_variables() const {
   std::vector<Extent> extents{{"reserved shared memory", 0, reserved_shared_bytes}};
   for (const auto& [index, address] : plan.shared) {
-    const Symbol& symbol = program.symbols[index];
+    const ir::Symbol& symbol = program.symbols[index];
     if (!symbol.is_dynamic) extents.push_back({symbol.name, symbols[index], symbol.size});
   }
   extents.push_back(

@@ -70,7 +70,7 @@ class Grid final : public LaunchView {
   std::optional<Fault> take_fault() { return std::move(fault_); }
 
   const Program& program;
-  const KernelPlan& plan;
+  const ir::KernelPlan& plan;
   DeviceServices& device;
   std::vector<std::uint64_t> symbols;  ///< The address of each, in its own space.
   std::vector<CacheLine> parameters;

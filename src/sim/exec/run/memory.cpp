@@ -172,7 +172,7 @@ inline void resolve_all(Warp& warp, const Instruction& instruction, AccessMode m
 
 inline std::uint64_t resolve_usual(Warp& warp, const Instruction& instruction, Slot base,
                                    Pointers& pointers, const std::byte* const* values) {
-  const AccessMode mode = AccessMode::of(instruction);
+  const AccessMode mode = access_of(instruction);
   alignas(32) Addresses addresses;
   add_offset(warp, mode, base, displacement(warp, instruction), addresses.data());
   resolve_all(warp, instruction, mode, addresses, pointers, values);
@@ -210,7 +210,7 @@ std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Poi
 }
 
 CUJIT_ALSO_WIDE void observe_usual(Warp& warp, const Instruction& instruction, const void* values) {
-  const AccessMode mode = AccessMode::of(instruction);
+  const AccessMode mode = access_of(instruction);
   alignas(32) Addresses addresses;
   add_offset(warp, mode, instruction.operands[0], displacement(warp, instruction),
              addresses.data());

@@ -13,22 +13,10 @@
 
 namespace cujit::sim {
 
-/// How an instruction accesses memory. It is its `Instruction::mode`.
-struct AccessMode {
-  Space space : 3 = Space::generic;
-  AccessKind kind : 2 = AccessKind::read;
-  bool is_wide : 1 = true;  ///< Whether the address register has 64 bits.
-  Scope scope : 2 = Scope::device;
-  Ordering ordering : 7 = Ordering::weak;
-  bool overwrites : 1 = false;  ///< As `Access::overwrites`.
-  std::uint8_t size = 0;        ///< Of the whole access, which is aligned to it: a power of two.
-  std::uint8_t extra = 0;       ///< The family's own.
-
-  [[nodiscard]] std::uint32_t pack() const { return std::bit_cast<std::uint32_t>(*this); }
-  static AccessMode of(const Instruction& instruction) {
-    return std::bit_cast<AccessMode>(instruction.mode);
-  }
-};
+/// The `Instruction::mode` of one that accesses memory.
+inline AccessMode access_of(const Instruction& instruction) {
+  return std::bit_cast<AccessMode>(instruction.mode);
+}
 
 using Addresses = Row<std::uint64_t>;
 using Pointers = std::array<std::byte*, warp_size>;

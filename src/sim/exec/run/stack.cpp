@@ -7,9 +7,9 @@
 namespace cujit::sim {
 namespace {
 
-void bind(Frame& frame, const Function& function) {
-  frame.function = &function;
-  const std::size_t lines = function.register_bytes / sizeof(CacheLine) + 1;
+void bind(Frame& frame, const Routine& routine) {
+  frame.routine = &routine;
+  const std::size_t lines = routine.register_bytes / sizeof(CacheLine) + 1;
   if (frame.storage.size() < lines) frame.storage.resize(lines);
 }
 
@@ -23,8 +23,9 @@ std::vector<std::uint32_t> calls_leading_to(const Frame& frame) {
   return locations;
 }
 
-Frame& Stack::reset(const Function& kernel, LaneMask lanes) {
-  bind(root_, kernel);
+Frame& Stack::reset(const Routine& routine, LaneMask lanes) {
+  const ir::Function& kernel = *routine.function;
+  bind(root_, routine);
   root_.lanes = lanes;
   root_.uncharged_bytes = std::int64_t{kernel.frame_bytes} - stack_charge(kernel);
   root_.top.fill(kernel.frame_bytes);
@@ -32,17 +33,18 @@ Frame& Stack::reset(const Function& kernel, LaneMask lanes) {
   return root_;
 }
 
-Frame& Stack::enter(Frame& caller, const Instruction& call, const Function& callee,
+Frame& Stack::enter(Frame& caller, const Instruction& call, const Routine& routine,
                     LaneMask lanes) {
+  const ir::Function& callee = *routine.function;
   Frame* frame = caller.first_callee;
-  while (frame != nullptr && (frame->call != &call || frame->function != &callee)) {
+  while (frame != nullptr && (frame->call != &call || frame->routine != &routine)) {
     frame = frame->next_sibling;
   }
   if (frame == nullptr) {
     if (spare_.empty()) spare_.push_back(frames_.emplace_back(std::make_unique<Frame>()).get());
     frame = spare_.back();
     spare_.pop_back();
-    bind(*frame, callee);
+    bind(*frame, routine);
     frame->caller = &caller;
     frame->call = &call;
     frame->depth = caller.depth + 1;

@@ -14,7 +14,7 @@ namespace cujit::sim {
 
 /// One call of a function, by those lanes of a warp that made it from the same place.
 struct Frame {
-  const Function* function = nullptr;
+  const Routine* routine = nullptr;
   Frame* caller = nullptr;
   const Instruction* call = nullptr;  ///< In the caller.
   Frame* first_callee = nullptr;
@@ -28,6 +28,7 @@ struct Frame {
   Row<std::uint32_t> top{};
   std::vector<CacheLine> storage;
 
+  [[nodiscard]] const ir::Function& function() const { return *routine->function; }
   [[nodiscard]] std::byte* registers() { return reinterpret_cast<std::byte*>(storage.data()); }
 };
 
@@ -38,9 +39,9 @@ std::vector<std::uint32_t> calls_leading_to(const Frame& frame);
 class Stack {
  public:
   /// Starts over with one frame, of `kernel`.
-  Frame& reset(const Function& kernel, LaneMask lanes);
+  Frame& reset(const Routine& kernel, LaneMask lanes);
   /// The frame for `call`. Lanes that come late join those still in it, and may catch up.
-  Frame& enter(Frame& caller, const Instruction& call, const Function& callee, LaneMask lanes);
+  Frame& enter(Frame& caller, const Instruction& call, const Routine& callee, LaneMask lanes);
   void leave(Frame& frame, LaneMask lanes);
 
   /// Makes local addresses below `bytes` valid. That may move the memory.

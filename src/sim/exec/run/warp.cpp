@@ -46,7 +46,7 @@ Warp::Warp(Grid& grid, Block& block, RangeCache& ranges, unsigned index)
 }
 
 void Warp::start() {
-  const Function& kernel = grid.program.functions[grid.plan.function];
+  const Routine& kernel = grid.program.routines[grid.plan.function];
   live = present_;
   carry = 0;
   paths_[0] = {kernel.code.data(), &stack.reset(kernel, live), live};
@@ -106,7 +106,7 @@ bool Warp::select() {
   banks[Slot::registers] = frame->registers();
   *best = paths_[--path_count_];
 
-  const std::vector<Instruction>& code = frame->function->code;
+  const std::vector<Instruction>& code = frame->routine->code;
   stop_ = code.data() + code.size();
   for (const Path& path : paths()) {
     if (path.frame == frame && can_run(path) && path.pc > pc) stop_ = std::min(stop_, path.pc);

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(cujit_sim_ir STATIC ${sources})
+cujit_configure_target(cujit_sim_ir)
+target_link_libraries(cujit_sim_ir PUBLIC cujit_sim_ptx PRIVATE cujit_sim_format)
+cujit_compile_together(cujit_sim_ir LEVEL 1)

@@ -1,0 +1,142 @@
+// mma, wmma, ldmatrix, stmatrix and movmatrix.
+
+#include <algorithm>
+
+#include "sim/ir/lower/families/access.hpp"
+#include "sim/ir/lower/families/families.hpp"
+#include "sim/ir/lower/families/fragment.hpp"
+
+namespace cujit::sim::ir {
+namespace {
+
+/// Takes `.sync` and `.aligned`, which every matrix instruction has.
+void accept_sync_aligned(Decoder& decoder) {
+  if (!decoder.accept("sync")) decoder.malformed(".sync is missing");
+  decoder.accept("aligned");
+}
+
+constexpr Value whole_warp = Value::constant(~0U, Type::b32);
+
+void append(Values& to, const Values& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+void decode_matrix_product(Decoder& decoder, bool is_wmma) {
+  accept_sync_aligned(decoder);
+  if (decoder.accept_one_of({"sp", "sp::ordered_metadata"})) decoder.unsupported("sparse matrices");
+  Product product;
+  product.shape = accept_shape(decoder);
+  const auto a_layout = decoder.accept_one_of({"row", "col"});
+  const auto b_layout = decoder.accept_one_of({"row", "col"});
+  if (!a_layout || !b_layout) decoder.malformed("it needs two layouts");
+
+  // wmma on halves names only the types of D and C.
+  const Type d = decoder.type();
+  const Type second = decoder.type();
+  const auto third = is_wmma ? decoder.accept_type() : decoder.type();
+  const Type a = third ? second : Type::f16;
+  const Type b = third.value_or(Type::f16);
+  const Type c = third ? decoder.type() : second;
+  if (is_float(a) != is_float(d) || is_float(b) != is_float(d) || is_float(c) != is_float(d) ||
+      (a == Type::f64) != (d == Type::f64)) {
+    decoder.malformed("its types do not go together");
+  }
+  if (d == Type::s32) product.saturates = decoder.accept("satfinite");
+  if (d == Type::f64) decoder.accept("rn");
+
+  if (product.shape == Shape{8, 8, 4} && a == Type::f16 && b == a && size_of(c) <= 4) {
+    product.count = 4;
+    product.d = make_quad_fragment(MatrixRole::accumulator, d == Type::f16 ? d : Type::f32, true);
+    product.a = make_quad_fragment(MatrixRole::a, a, *a_layout == 0);
+    product.b = make_quad_fragment(MatrixRole::b, b, *b_layout == 0);
+    product.c = make_quad_fragment(MatrixRole::accumulator, c == Type::f16 ? c : Type::f32, true);
+  } else {
+    if (!is_wmma && (*a_layout != 0 || *b_layout != 1)) decoder.malformed("it must be .row.col");
+    product.d = make_fragment(decoder, MatrixRole::accumulator, product.shape, d, is_wmma);
+    product.a = make_fragment(decoder, MatrixRole::a, product.shape, a, is_wmma);
+    product.b = make_fragment(decoder, MatrixRole::b, product.shape, b, is_wmma);
+    product.c = make_fragment(decoder, MatrixRole::accumulator, product.shape, c, is_wmma);
+  }
+
+  const Values results = decoder.destinations(0, product.d.register_type(), product.d.registers());
+  Values sources{whole_warp};
+  for (std::size_t index = 1; const Fragment* input : {&product.a, &product.b, &product.c}) {
+    append(sources, decoder.sources(index++, input->register_type(), input->registers()));
+  }
+  decoder.emit({Opcode::multiply_matrices, d, 0, 0, a}, results, sources).keep(std::move(product));
+}
+
+void decode_mma(Decoder& decoder) { decode_matrix_product(decoder, false); }
+
+/// A load or store of `count` registers, with the address and then `more` as its last sources.
+Instruction& emit_matrix_access(Decoder& decoder, const Operation& operation, unsigned count,
+                                const Values& more) {
+  const bool stores = operation.access.kind == AccessKind::write;
+  Values sources{whole_warp};
+  if (stores) append(sources, decoder.sources(1, operation.type, count));
+  sources.push_back(whole_address(decoder, stores ? 0 : 1, operation.access.space));
+  append(sources, more);
+  return decoder.emit(operation, stores ? Values{} : decoder.destinations(0, operation.type, count),
+                      sources);
+}
+
+void accept_tile_shape(Decoder& decoder) {
+  accept_sync_aligned(decoder);
+  if (!decoder.accept("m8n8") || decoder.type() != Type::b16) decoder.unsupported();
+}
+
+void decode_tile_access(Decoder& decoder) {
+  accept_tile_shape(decoder);
+  const bool stores = decoder.opcode() == "stmatrix";
+  const auto log_count = decoder.accept_one_of({"x1", "x2", "x4"});
+  if (!log_count) decoder.malformed("it needs .x1, .x2 or .x4");
+  const unsigned count = 1U << *log_count;
+  const AccessMode mode{
+      .space = accept_space(decoder),
+      .kind = stores ? AccessKind::write : AccessKind::read,
+      .size = tile_row_bytes,
+      .extra = static_cast<std::uint8_t>(count + (decoder.accept("trans") ? transposes : 0))};
+  emit_matrix_access(decoder, {.opcode = Opcode::move_tiles, .access = mode}, count, {});
+}
+
+void decode_movmatrix(Decoder& decoder) {
+  accept_tile_shape(decoder);
+  if (!decoder.accept("trans")) decoder.malformed(".trans is missing");
+  decoder.emit({Opcode::transpose_tile}, {decoder.destination(0, Type::b32)},
+               {whole_warp, decoder.source(1, Type::b32)});
+}
+
+void decode_wmma(Decoder& decoder) {
+  if (decoder.accept("mma")) return decode_matrix_product(decoder, true);
+  const auto direction = decoder.accept_one_of({"load", "store"});
+  const auto matrix = decoder.accept_one_of({"a", "b", "c", "d"});
+  const auto layout = decoder.accept_one_of({"row", "col"});
+  if (!direction || !matrix || !layout)
+    decoder.malformed("it needs an action, a matrix and a layout");
+  accept_sync_aligned(decoder);
+  const bool stores = *direction == 1;
+  const Shape shape = accept_shape(decoder);
+  const MatrixRole role = static_cast<MatrixRole>(std::min(*matrix, 2U));
+  Fragment fragment = make_fragment(decoder, role, shape, decoder.type(), true);
+  const AccessMode mode{.space = accept_space(decoder),
+                        .kind = stores ? AccessKind::write : AccessKind::read,
+                        .size = static_cast<std::uint8_t>(size_of(fragment.type)),
+                        .extra = static_cast<std::uint8_t>(*layout)};
+
+  const unsigned dense = *layout == 0 ? fragment.columns : fragment.rows;
+  const Value stride = decoder.operand_count() > 2 ? decoder.source(2, Type::u32)
+                                                   : Value::constant(dense, Type::u32);
+  emit_matrix_access(
+      decoder, {.opcode = Opcode::move_fragment, .type = fragment.register_type(), .access = mode},
+      fragment.registers(), {stride})
+      .keep(fragment);
+}
+
+}  // namespace
+
+void register_matrices(OpcodeTable& table) {
+  table.add("mma", decode_mma);
+  table.add("wmma", decode_wmma);
+  table.add({"ldmatrix", "stmatrix"}, decode_tile_access);
+  table.add("movmatrix", decode_movmatrix);
+}
+
+}  // namespace cujit::sim::ir
