@@ -10,4 +10,4 @@ target_compile_options(cujit_sim_exec PRIVATE
   -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 # Not every function that `write_row` is given can be vectorised, which Clang would warn of.
 target_compile_options(cujit_sim_exec PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
-cujit_compile_together(cujit_sim_exec APART arithmetic instructions)
+cujit_compile_together(cujit_sim_exec APART arithmetic instructions matrix)

@@ -21,6 +21,7 @@ const HandlerTable& handler_table() {
     register_special_registers(all);
     register_system_calls(all);
     register_warp_operations(all);
+    register_warpgroup(all);
     return all;
   }();
   return table;

@@ -71,6 +71,9 @@ struct PhaseBarrier {
   std::uint32_t address = 0;
 };
 
+/// What an instruction did to a register that a `wgmma` was still using.
+enum class EarlyUse : std::uint8_t { sum_read, sum_written, factor_written };
+
 /// One thread's access, with all that a report says of it.
 struct LaneAccess {
   std::uint64_t block = 0;
@@ -160,6 +163,9 @@ class Observer {
   /// It ends for those who wait for the current phase of `barrier`, which has yet to complete.
   virtual void async_signal(const Site& /*issue*/, const AsyncAccess& /*access*/,
                             PhaseBarrier /*barrier*/) {}
+
+  /// Lanes use a register of the `wgmma` at `issue` before they have waited for it.
+  virtual void early_use(const Site& /*site*/, EarlyUse /*use*/, const Site& /*issue*/) {}
 
   /// `griddepcontrol.wait`
   virtual void dependency_wait(const Site& /*site*/) {}

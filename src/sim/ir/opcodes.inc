@@ -106,6 +106,12 @@ CUJIT_OPCODE(multiply_matrices, meets, "")
 CUJIT_OPCODE(move_tiles, meets, "")
 CUJIT_OPCODE(transpose_tile, meets, "")
 CUJIT_OPCODE(move_fragment, meets, "")
+CUJIT_OPCODE(converge, meets, "")
+CUJIT_OPCODE(warpgroup_multiply, acts, "")  // It sets its results at a later wait.
+CUJIT_OPCODE(warpgroup_commit, acts, "")
+CUJIT_OPCODE(warpgroup_wait, acts, "")   // The variant is how many groups may stay in flight.
+CUJIT_OPCODE(warpgroup_copy, acts, "")   // A `move` of what may still be in flight.
+CUJIT_OPCODE(warpgroup_touch, acts, "")  // The next reads `variant` sources, and writes the rest.
 
 // Control.
 CUJIT_OPCODE(nothing, acts, "")  // Stands for a PTX instruction that needs no work.

@@ -13,8 +13,8 @@ Program build(std::span<const PtxSource> sources) {
   Program program;
   Linker{modules, program}.run();
   for (Function& function : program.functions) {
-    for (const auto pass :
-         {join_blocks, skip_empty_blocks, order_blocks, place_jumps, drop_unused_results}) {
+    for (const auto pass : {join_blocks, skip_empty_blocks, order_blocks, place_jumps,
+                            drop_unused_results, follow_accumulators}) {
       pass(function);
     }
   }

@@ -10,6 +10,7 @@
 #include "sim/ptx/limits.hpp"
 #include "sim/ptx/made_names.hpp"
 #include "sim/ptx/operand.hpp"
+#include "sim/ptx/requirements.hpp"
 #include "sim/ptx/syntax.hpp"
 
 namespace cujit::sim::ptx {
@@ -42,9 +43,12 @@ class Parser {
 
   Module run() && {
     version();
+    const std::uint32_t line = lexer_.peek().line;
     if (!lexer_.accept_directive("target")) lexer_.fail_expecting("'.target'");
     target();
+    require_known_target(module_, line);
     while (lexer_.peek().kind != Kind::end) top_level();
+    require_instructions(module_);
     return std::move(module_);
   }
 
@@ -86,7 +90,9 @@ class Parser {
         const std::string_view suffix{std::from_chars(digits, end, module_.target).ptr, end};
         if (!suffix.empty() && suffix != "a" && suffix != "f") lexer_.fail_expecting("a target");
         module_.target_suffix = suffix.empty() ? '\0' : suffix[0];
-      } else if (word != "debug" && word != "map_f64_to_f32" && !word.starts_with("texmode_")) {
+      } else if (word == "debug") {
+        module_.is_for_debugging = true;
+      } else if (word != "map_f64_to_f32" && !word.starts_with("texmode_")) {
         lexer_.fail_expecting("a target such as sm_80");
       }
       if (module_.target == 0) lexer_.fail_expecting("a target such as sm_80");
@@ -205,6 +211,9 @@ class Parser {
   }
 
   bool accept_tuning(Function& function) {
+    if (const Token& next = lexer_.peek(); next.kind == Kind::directive) {
+      require_directive(module_, next.line, '.' + std::string{next.text});
+    }
     const auto accept = [&](auto... words) { return (lexer_.accept_directive(words) || ...); };
     if (accept("maxntid")) {
       function.max_threads = extent();

@@ -148,6 +148,7 @@ struct Module {
   unsigned version = 0;  ///< 87 for 8.7.
   unsigned target = 0;   ///< 90 for sm_90a.
   char target_suffix = 0;
+  bool is_for_debugging = false;
   std::map<std::uint32_t, std::string> files;
   std::vector<Variable> variables;
   std::vector<Function> functions;

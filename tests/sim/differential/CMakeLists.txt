@@ -20,6 +20,7 @@ if(TARGET cujit::cli)
   add_differential_test(sm75 default --target 75 ${programs})
   add_differential_test(sm120 "${CMAKE_CURRENT_SOURCE_DIR}/sm120.json" --target 120a sm100 ${programs})
   add_differential_test(debug h200 --debug ${programs})
-  add_differential_test(baseline h200 integer logic compare float half approximate convert)
+  add_differential_test(baseline h200 integer logic compare float half approximate convert
+    mma wgmma)
   set_property(TEST differential_baseline APPEND PROPERTY ENVIRONMENT CUJIT_SIM_BASELINE=1)
 endif()

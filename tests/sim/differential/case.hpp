@@ -46,6 +46,8 @@ struct CaseOptions {
 struct Group {
   std::vector<Case> cases;
   std::string source_file;  ///< In kernels/, if the cases are CUDA C++.
+  std::string version = "8.3";
+  std::string target;  ///< Such as "90a", if the cases need that one.
 
   /// Adds a case for each spelling of `pattern`, whose braces expand as in a shell.
   /// `signature` is "outputs = inputs": type names, with `*n` to repeat one. T is the opcode's last

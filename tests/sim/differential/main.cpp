@@ -32,7 +32,9 @@ struct Options {
 };
 
 std::string module_text(const Group& group, std::span<const Case> cases, const Options& options) {
-  if (group.source_file.empty()) return write_module(cases, options.target);
+  if (group.source_file.empty()) {
+    return write_module(cases, group.target.empty() ? options.target : group.target, group.version);
+  }
   CompileOptions compile{.arch = Arch::parse("sm_" + options.target), .output = Output::ptx};
   // Without --fmad=false, ptxas would be free to fuse products into sums.
   compile.flags = {"--fmad=false", "--device-int128", "-default-device"};

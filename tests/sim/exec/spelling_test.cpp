@@ -84,10 +84,12 @@ TEST(Spelling, ANarrowerValueFillsARegisterOf128Bits) {
 }
 
 TEST(Spelling, AStoreSkipsItsSinks) {
-  EXPECT_THAT(results_of("mov.b32 %r1, 0; st.global.v8.b32 [g], {%r1, _, _, %r1, _, _, _, %r1};"
-                         "ld.b32 %r0, g[%t]; st.b32 [%own], %r0;",
-                         8, ".global .align 32 .b32 g[8] = {1, 2, 3, 4, 5, 6, 7, 8};"),
-              ElementsAre(0, 2, 3, 0, 5, 6, 7, 0));
+  EXPECT_THAT(
+      run_under(".version 8.8 .target sm_100 .global .align 32 .b32 g[8] = {1, 2, 3, 4, 5};",
+                "mov.b32 %r1, 0; st.global.v8.b32 [g], {%r1, _, _, %r1, _, _, _, %r1};"
+                "ld.b32 %r0, g[%t+1]; st.b32 [%own], %r0;")
+          .out,
+      ElementsAre(2, 3, 0, 5));
 }
 
 TEST(Spelling, AnAddressCanBeUnifiedOrNarrow) {

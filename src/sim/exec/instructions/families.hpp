@@ -18,5 +18,6 @@ void register_parameters(HandlerTable& table);
 void register_special_registers(HandlerTable& table);
 void register_system_calls(HandlerTable& table);
 void register_warp_operations(HandlerTable& table);
+void register_warpgroup(HandlerTable& table);
 
 }  // namespace cujit::sim

@@ -27,6 +27,7 @@ void Block::start(std::uint64_t index) {
   index_ = index;
   position_ = position_in(grid_.launch().grid, index);
   live_warps_ = warps_.size();
+  warpgroups_.clear();
   for_each_lane(std::exchange(barriers_in_use_, 0), [&](unsigned i) { barriers_[i] = {}; });
   for (const auto& warp : warps_) warp->start();
 }

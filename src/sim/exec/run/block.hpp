@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/exec/run/warp.hpp"
+#include "sim/exec/run/warpgroup.hpp"
 
 namespace cujit::sim {
 
@@ -28,6 +29,11 @@ class Block {
   [[nodiscard]] const Dim3& position() const { return position_; }
   [[nodiscard]] std::byte* shared() { return reinterpret_cast<std::byte*>(shared_.data()); }
   [[nodiscard]] std::uint64_t shared_size() const { return shared_.size() * sizeof(CacheLine); }
+  [[nodiscard]] std::span<const std::unique_ptr<Warp>> warps() const { return warps_; }
+  [[nodiscard]] Warpgroup& warpgroup(unsigned number) {
+    if (warpgroups_.empty()) warpgroups_.resize((warps_.size() + 3) / warps_in_group);
+    return warpgroups_[number];
+  }
 
   /// Adds its live threads. It cannot run on afterwards.
   void count_threads(Census& census);
@@ -53,6 +59,7 @@ class Block {
   std::vector<std::unique_ptr<Warp>> warps_;
   std::vector<Warp*> turns_;
   std::vector<CacheLine> shared_;
+  std::vector<Warpgroup> warpgroups_;  // Empty until one is used.
   std::array<Barrier, barrier_count> barriers_{};
   std::uint32_t barriers_in_use_ = 0;
   std::size_t live_warps_ = 0;

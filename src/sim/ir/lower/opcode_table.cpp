@@ -23,6 +23,7 @@ const OpcodeTable& opcode_table() {
     register_move(*all);
     register_video(*all);
     register_warp_operations(*all);
+    register_warpgroup(*all);
     return all;
   }();
   return table;

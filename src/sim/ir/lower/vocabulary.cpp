@@ -21,7 +21,6 @@ constexpr Feature features[] = {
     {"textures and surfaces", " tex tld4 txq istypep suld sust sured suq "},
     {"clusters", " mapa getctarank clusterlaunchcontrol "},
     {"tensor maps", " tensormap "},
-    {"warpgroup matrix operations", " wgmma setmaxnreg "},
     {"tensor memory", " tcgen05 "},
     {"multicast memory", " multimem "},
     {"the video multiply-add", " vmad "},

@@ -29,7 +29,7 @@ Library& make_stand_in(const Symbol& symbol) {
           : fmt::format(".global {} .align 256 .b8 {}[{}];",
                         symbol.kind == Symbol::Kind::managed ? ".attribute(.managed)" : "",
                         symbol.name, std::max<std::size_t>(symbol.size, 1));
-  const std::string text = fmt::format(".version 8.0\n.target sm_{}\n.address_size 64\n{}\n",
+  const std::string text = fmt::format(".version 9.0\n.target sm_{}\n.address_size 64\n{}\n",
                                        Machine::get().device(0).arch(), definition);
   return own_library(Image{PtxSource{text}});
 }

@@ -19,6 +19,8 @@ void add_memory_cases(Group& group);
 void add_atomic_cases(Group& group);
 void add_warp_cases(Group& group);
 void add_matrix_cases(Group& group);
+void add_mma_cases(Group& group);
+void add_wgmma_cases(Group& group);
 void add_cub_cases(Group& group);
 void add_curand_cases(Group& group);
 void add_libdevice_cases(Group& group);
@@ -43,6 +45,8 @@ inline constexpr GroupEntry all_groups[] = {
     {"atomic", add_atomic_cases},
     {"warp", add_warp_cases},
     {"matrix", add_matrix_cases},
+    {"mma", add_mma_cases},
+    {"wgmma", add_wgmma_cases},
     {"cub", add_cub_cases},
     {"curand", add_curand_cases},
     {"libdevice", add_libdevice_cases},

@@ -25,6 +25,7 @@ void register_mbarrier(OpcodeTable& table);
 void register_move(OpcodeTable& table);
 void register_video(OpcodeTable& table);
 void register_warp_operations(OpcodeTable& table);
+void register_warpgroup(OpcodeTable& table);
 
 /// `add` and the other opcodes that take both integers and floats, once `type` is known as a float.
 void decode_float(Decoder& decoder, Opcode opcode, Type type);
