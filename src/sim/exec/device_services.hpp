@@ -6,6 +6,8 @@
 
 namespace cujit::sim {
 
+struct Texture;
+
 /// The device addresses [begin, end).
 struct MemoryRange {
   std::uint64_t begin = 0;
@@ -27,6 +29,11 @@ class DeviceServices {
   virtual std::uint64_t heap_allocate(std::size_t bytes) = 0;
   /// Device-side `free` of a non-null address. False if it is no live heap allocation.
   virtual bool heap_free(std::uint64_t address) = 0;
+
+  /// A texture or surface object, which lasts until the launch returns. Null if there is none.
+  virtual const Texture* find_texture(std::uint64_t /*handle*/) { return nullptr; }
+  /// `cudaGraphSetConditional`. False if there is no such handle.
+  virtual bool set_condition(std::uint64_t /*handle*/, unsigned /*value*/) { return false; }
 
   /// The formatted text of one `printf` call of one thread, for stdout.
   virtual void print(std::string_view text) = 0;

@@ -44,6 +44,10 @@ class MachineObserver {
   /// `after` is all that streams, events and graph edges put directly before `task`, whether or
   /// not it has finished.
   virtual void queued(const Task& /*task*/, std::span<const std::shared_ptr<Task>> /*after*/) {}
+  /// A task that has not started gets one more to follow.
+  virtual void ordered(const Task& /*task*/, const Task& /*earlier*/) {}
+  /// All that it follows has finished.
+  virtual void ready(const Task& /*task*/) {}
   /// Whether a task that takes no time should get a thread all the same. `started` may then wait.
   virtual bool holds_back(const Task& /*task*/) { return false; }
   virtual void started(const Task& /*task*/) {}

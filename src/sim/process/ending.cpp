@@ -62,8 +62,9 @@ void write_own_report() {
 
 /// False if some of what is queued now is still unfinished at the deadline.
 bool wait_for_queued_work(Scheduler& scheduler, Clock::time_point deadline) {
-  return scheduler.wait_until(
-      deadline, [&, queued = scheduler.last_id()] { return scheduler.finished_count() >= queued; });
+  return scheduler.wait_until(deadline, [&, queued = scheduler.queued_count()] {
+    return scheduler.finished_count() >= queued;
+  });
 }
 
 /// Not for a host function that calls exit, which would wait for itself, nor for a signal handler

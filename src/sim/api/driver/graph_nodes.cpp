@@ -2,6 +2,7 @@
 
 #include "sim/api/driver/common.hpp"
 #include "sim/machine/code/module.hpp"
+#include "sim/machine/graph/condition.hpp"
 #include "sim/machine/graph/graph.hpp"
 #include "sim/machine/memory/pool.hpp"
 #include "sim/machine/work/kernel_launch.hpp"
@@ -125,8 +126,24 @@ Operation operation_of(CUgraphNodeParams* parameters) {
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD: return EventRecord{event_of(p.eventRecord.event)};
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC: return alloc_of(&p.alloc);
     case CU_GRAPH_NODE_TYPE_MEM_FREE: return free_of(p.free.dptr);
+#if CUDA_VERSION >= 12030
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL: fail(CUDA_ERROR_NOT_SUPPORTED);  // It cannot be changed.
+#endif
     default: fail_unsupported("a graph node of type " + std::to_string(p.type));
   }
+}
+#endif
+
+#if CUDA_VERSION >= 12030
+CUgraphNode add_conditional(Graph& graph, std::span<const CUgraphNode> after,
+                            CUDA_CONDITIONAL_NODE_PARAMS& p) {
+  require(static_cast<unsigned>(p.type) <= static_cast<unsigned>(Conditional::Kind::selection));
+  Node& node = graph.add_conditional(Condition::get(reinterpret_cast<void*>(p.handle)),
+                                     static_cast<Conditional::Kind>(p.type), p.size,
+                                     Context::get(p.ctx), after);
+  for (const auto& body : node.children()) node.parameter_pointers.push_back(body->handle());
+  p.phGraph_out = reinterpret_cast<CUgraph*>(node.parameter_pointers.data());
+  return node.handle();
 }
 #endif
 
@@ -300,6 +317,13 @@ void cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr* address) {
 #if CUDA_VERSION >= 12020
 void cuGraphAddNode_v1(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
                        CUgraphNodeParams* parameters) {
+#if CUDA_VERSION >= 12030
+  if (deref(parameters).type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+    return store_new(node, [&] {
+      return add_conditional(Graph::get(graph), array_of(after, count), parameters->conditional);
+    });
+  }
+#endif
   add(node, graph, after, count, operation_of(parameters));
 }
 
@@ -316,7 +340,17 @@ void cuGraphExecNodeSetParams(CUgraphExec exec, CUgraphNode node, CUgraphNodePar
 void cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
                        const CUgraphEdgeData* /*edges*/, size_t count,
                        CUgraphNodeParams* parameters) {
-  add(node, graph, after, count, operation_of(parameters));
+  cuGraphAddNode_v1(node, graph, after, count, parameters);
+}
+
+void cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph graph,
+                                    CUcontext context, unsigned initial, unsigned flags) {
+  require(flags <= CU_GRAPH_COND_ASSIGN_DEFAULT);
+  store_new(handle, [&] {
+    Condition& made = Graph::get(graph).add_condition(
+        Context::get(context), flags != 0 ? std::optional{initial} : std::nullopt);
+    return reinterpret_cast<std::uintptr_t>(made.handle());
+  });
 }
 #endif
 

@@ -79,7 +79,7 @@ void cuGraphNodeGetDependencies_v1(CUgraphNode node, CUgraphNode* nodes, size_t*
 }
 
 void cuGraphNodeGetDependentNodes_v1(CUgraphNode node, CUgraphNode* nodes, size_t* count) {
-  store_nodes(nodes, count, Node::get(node).dependents());
+  store_nodes(nodes, count, Node::get(node).dependents);
 }
 
 void cuGraphAddDependencies_v1(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
@@ -125,7 +125,9 @@ void cuGraphRemoveDependencies_v2(CUgraph graph, const CUgraphNode* from, const 
 
 void cuGraphInstantiateWithFlags(CUgraphExec* exec, CUgraph graph, unsigned long long flags) {
   require((flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD) == 0);
-  store_new(exec, [&] { return GraphExec::instantiate(Graph::get(graph), flags).handle(); });
+  CUDA_GRAPH_INSTANTIATE_PARAMS parameters{};
+  parameters.flags = flags;
+  store_new(exec, [&] { return GraphExec::instantiate(Graph::get(graph), parameters).handle(); });
 }
 
 void cuGraphInstantiate_v2(CUgraphExec* exec, CUgraph graph, CUgraphNode* error_node, char* log,
@@ -137,11 +139,8 @@ void cuGraphInstantiate_v2(CUgraphExec* exec, CUgraph graph, CUgraphNode* error_
 
 void cuGraphInstantiateWithParams(CUgraphExec* exec, CUgraph graph,
                                   CUDA_GRAPH_INSTANTIATE_PARAMS* parameters) {
-  deref(parameters).hErrNode_out = nullptr;
-  parameters->result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
-  store_new(exec,
-            [&] { return GraphExec::instantiate(Graph::get(graph), parameters->flags).handle(); });
-  parameters->result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
+  deref(parameters).result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
+  store_new(exec, [&] { return GraphExec::instantiate(Graph::get(graph), *parameters).handle(); });
 }
 
 void cuGraphExecGetFlags(CUgraphExec exec, cuuint64_t* flags) {

@@ -31,6 +31,8 @@ CUgraphNodeParams any_node(const cudaGraphNodeParams* parameters) {
     node.memcpy = {0, 0, current_context(), copy_shape(&parameters->memcpy.copyParams)};
   } else if (parameters->type == cudaGraphNodeTypeMemset) {
     node.memset.ctx = current_context();
+  } else if (parameters->type == cudaGraphNodeTypeConditional) {
+    node.conditional.ctx = current_context();
   }
   return node;
 }
@@ -186,7 +188,14 @@ void cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphN
   drive(cuGraphAddNode, node, graph, after, edges, count, &converted);
   if (parameters->type == cudaGraphNodeTypeMemAlloc) {
     parameters->alloc.dptr = reinterpret_cast<void*>(converted.alloc.dptr);
+  } else if (parameters->type == cudaGraphNodeTypeConditional) {
+    parameters->conditional.phGraph_out = converted.conditional.phGraph_out;
   }
+}
+
+void cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
+                                      unsigned initial, unsigned flags) {
+  drive(cuGraphConditionalHandleCreate, handle, graph, current_context(), initial, flags);
 }
 
 void cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* parameters) {

@@ -92,19 +92,26 @@ class Checker final : public MachineObserver {
   void queued(const Task& task, std::span<const TaskPtr> after) override {
     const auto work = std::make_shared<Work>();
     task.note = work;
-    work->clock = host_;
+    // What the host has done since it launched a conditional node is not before that node's body.
+    const bool is_in_body = task.queued_as != task.id;
+    if (!is_in_body) work->clock = host_;
     for (const TaskPtr& earlier : after)
       work->after.push_back(std::static_pointer_cast<Work>(earlier->note));
     if (task.stream) work->stream = static_cast<std::uint32_t>(task.stream->id());
-    if (!is_any<Marker, EventRecord, EventWait>(task)) work->caller = HostStack::here();
+    if (!is_any<Marker, EventRecord, EventWait>(task))
+      work->caller = is_in_body ? caller() : HostStack::here();
     if (const auto* copy = std::get_if<Copy>(&task.operation); copy && checks_.has(Check::stream)) {
       for (const Copy::Side& side : {copy->from, copy->to}) {
         const Allocation* pinned = side.host ? Machine::get().memory.find(side.origin) : nullptr;
         if (pinned != nullptr) pinned_copies_[pinned->base][work->stream] = work;
       }
     }
-    turns_.add(task);
   }
+
+  void ordered(const Task& task, const Task& earlier) override {
+    work_of(task).after.push_back(std::static_pointer_cast<Work>(earlier.note));
+  }
+  void ready(const Task& task) override { turns_.add(task); }
 
   bool holds_back(const Task& task) override {
     return is_any<Free, GraphFree>(task) && turns_.must_wait(task);
@@ -116,7 +123,9 @@ class Checker final : public MachineObserver {
       turns_.wait(task);
     performing = &task;
     Work& work = work_of(task);
-    for (const auto& earlier : std::exchange(work.after, {})) work.clock.join(earlier->clock);
+    const auto after = std::exchange(work.after, {});
+    for (const auto& earlier : after) work.clock.join(earlier->clock);
+    if (!after.empty()) work.last_chain = after.front()->last_chain;
     work.clock.join(told_host_);
     for (const auto& [id, running] : launches_) {
       if (running.work.tells_host) work.clock.add(running.work.moment);
@@ -196,10 +205,21 @@ class Checker final : public MachineObserver {
     return performing != nullptr ? work_of(*performing).caller : HostStack::here();
   }
 
+  /// Continues the chain of the work before it if it can. Else it looks at only a few, in turn.
   void join_a_chain(Work& work) {
-    std::uint32_t chain = 0;
-    while (chain < chain_ends_.size() && !work.clock.follows({chain, chain_ends_[chain]})) ++chain;
-    if (chain == chain_ends_.size()) chain_ends_.emplace_back();
+    constexpr std::uint32_t most_tries = 16;
+    const auto count = static_cast<std::uint32_t>(chain_ends_.size());
+    const auto fits = [&](std::uint32_t each) {
+      return each < count && work.clock.follows({each, chain_ends_[each]});
+    };
+    std::uint32_t chain = work.last_chain;
+    for (std::uint32_t tries = std::min(count, most_tries); tries != 0 && !fits(chain); --tries)
+      chain = last_tried_ = (last_tried_ + 1) % count;
+    if (!fits(chain)) {
+      chain = count;
+      chain_ends_.emplace_back();
+    }
+    work.last_chain = chain;
     work.moment = {chain, chain_ends_[chain] = ++last_tick_};
   }
 
@@ -240,6 +260,7 @@ class Checker final : public MachineObserver {
   WorkClock told_host_;  // What it may have learnt of by polling its own memory.
   std::unordered_map<std::uint64_t, WorkClock> finished_in_;  // By context.
   std::vector<std::uint32_t> chain_ends_;
+  std::uint32_t last_tried_ = 0;
   std::uint32_t last_tick_ = 0;
   std::map<std::uint64_t, Running> launches_;
   /// By address and then by stream, the last copy that was queued.

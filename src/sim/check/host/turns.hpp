@@ -18,6 +18,7 @@ inline Work& work_of(const machine::Task& task) { return *static_cast<Work*>(tas
 /// A task that seems to wait for a later one lets that one pass. Needs the machine's lock.
 class Turns {
  public:
+  /// For a task that is ready to start.
   void add(const machine::Task& task) { unfinished_[task.id] = {&task}; }
   void remove(const machine::Task& task);
   [[nodiscard]] bool must_wait(const machine::Task& task);
@@ -33,8 +34,11 @@ class Turns {
     std::optional<Clock::time_point> in_the_way_since{};
   };
 
+  void wake_first();
+
   std::map<std::uint64_t, Entry> unfinished_;
-  std::condition_variable progress_;
+  /// By task. Whatever holds one up holds up all after it, so only the first is ever woken.
+  std::map<std::uint64_t, std::condition_variable*> waiting_;
 };
 
 }  // namespace cujit::sim::check

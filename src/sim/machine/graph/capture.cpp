@@ -1,7 +1,6 @@
 #include "sim/machine/graph/capture.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "sim/machine/graph/graph.hpp"
 #include "sim/machine/machine.hpp"
@@ -51,7 +50,7 @@ Graph& Capture::end(Stream& stream) {
   require(right_thread, CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
   capture->check_valid();
   require(joined, CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
-  graph->publish();
+  if (!graph->is_child) graph->publish();
   return *graph;
 }
 
@@ -154,19 +153,21 @@ bool Capture::has_blocking_stream_in(const Context& context) const {
 }
 
 bool Capture::is_joined() const {
-  std::set<const Node*> reached;
+  if (streams_.size() == 1) return true;
+  for (const auto& node : graph_->nodes) node->mark = 0;
   std::vector<const Node*> open;
   open.reserve(origin_->capture_frontier.size());
   for (CUgraphNode handle : origin_->capture_frontier) open.push_back(Node::find(handle));
   while (!open.empty()) {
     const Node* node = open.back();
     open.pop_back();
-    if (node == nullptr || !reached.insert(node).second) continue;
+    if (node == nullptr || node->mark++ != 0) continue;
     open.insert(open.end(), node->dependencies.begin(), node->dependencies.end());
   }
   return std::ranges::all_of(streams_, [&](const auto& stream) {
     return std::ranges::all_of(stream->capture_frontier, [&](CUgraphNode handle) {
-      return reached.contains(Node::find(handle));
+      const Node* node = Node::find(handle);
+      return node != nullptr && node->mark != 0;
     });
   });
 }

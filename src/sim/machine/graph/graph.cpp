@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <climits>
-#include <unordered_map>
 
 #include "sim/machine/code/module.hpp"
 #include "sim/machine/context.hpp"
+#include "sim/machine/graph/condition.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/memory/pool.hpp"
 #include "sim/machine/work/kernel_launch.hpp"
@@ -16,6 +16,17 @@ namespace {
 bool is_memory_node(const Operation& operation) {
   return std::holds_alternative<GraphAlloc>(operation) ||
          std::holds_alternative<GraphFree>(operation);
+}
+
+void connect(Node& from, Node& to) {
+  from.dependents.push_back(&to);
+  to.dependencies.push_back(&from);
+}
+
+bool is_connected(const Node& from, const Node& to) {
+  return from.dependents.size() < to.dependencies.size()
+             ? std::ranges::count(from.dependents, &to) != 0
+             : std::ranges::count(to.dependencies, &from) != 0;
 }
 
 }  // namespace
@@ -56,18 +67,19 @@ CUgraphNodeType Node::type() const {
       {Operation{EventRecord{}}.index(), CU_GRAPH_NODE_TYPE_EVENT_RECORD},
       {Operation{GraphAlloc{}}.index(), CU_GRAPH_NODE_TYPE_MEM_ALLOC},
       {Operation{GraphFree{}}.index(), CU_GRAPH_NODE_TYPE_MEM_FREE}};
+#if CUDA_VERSION >= 12030
+  if (holds_any<Conditional>(operation)) return CU_GRAPH_NODE_TYPE_CONDITIONAL;
+#endif
   for (const auto& [index, node_type] : types) {
     if (index == operation.index()) return node_type;
   }
   return CU_GRAPH_NODE_TYPE_EMPTY;
 }
 
-std::vector<Node*> Node::dependents() const {
-  std::vector<Node*> found;
-  for (const auto& node : graph.nodes) {
-    if (std::ranges::count(node->dependencies, this) != 0) found.push_back(node.get());
-  }
-  return found;
+std::span<std::shared_ptr<Graph>> Node::children() {
+  if (auto* child = std::get_if<ChildGraph>(&operation)) return {&child->graph, 1};
+  if (auto* conditional = std::get_if<Conditional>(&operation)) return conditional->bodies;
+  return {};
 }
 
 void Node::replace(Operation replacement) {
@@ -93,21 +105,27 @@ std::vector<Node*> Graph::nodes_of(std::span<const CUgraphNode> handles) {
 
 Node& Graph::add(Operation operation, std::shared_ptr<Context> context,
                  std::span<const CUgraphNode> dependencies) {
-  std::vector<Node*> before = nodes_of(dependencies);
-  for (const Node* node : before) require(std::ranges::count(before, node) == 1);
+  const std::vector<Node*> before = nodes_of(dependencies);
+  for (const Node* node : before) node->mark = 0;
+  for (const Node* node : before) require(node->mark++ == 0);
   if (const auto* kernel = std::get_if<KernelLaunch>(&operation)) context = kernel->module->context;
   if (const auto* child = std::get_if<ChildGraph>(&operation)) child->graph->is_child = true;
   require(!is_child || !is_memory_node(operation), CUDA_ERROR_NOT_SUPPORTED);
   if (const auto* alloc = std::get_if<GraphAlloc>(&operation)) alloc->memory->on_alloc_node(*this);
   if (const auto* free = std::get_if<GraphFree>(&operation)) free->memory->on_free_node(*this);
+  has_memory_nodes_ |= is_memory_node(operation);
   nodes.push_back(std::make_shared<Node>(*this, std::move(operation), std::move(context)));
-  nodes.back()->dependencies = std::move(before);
+  for (Node* node : before) connect(*node, *nodes.back());
   return *nodes.back();
 }
 
 void Graph::remove(Node& node) {
   require(!has_memory_nodes(), CUDA_ERROR_NOT_SUPPORTED);
-  for (const auto& other : nodes) std::erase(other->dependencies, &node);
+  if (const auto* conditional = std::get_if<Conditional>(&node.operation))
+    conditional->condition->has_node = false;
+  for (Node* other : node.dependents) std::erase(other->dependencies, &node);
+  for (Node* other : node.dependencies) std::erase(other->dependents, &node);
+  copies_.erase(node.original_id);
   std::erase(nodes, node.share());
 }
 
@@ -115,9 +133,8 @@ void Graph::add_edges(std::span<const CUgraphNode> from, std::span<const CUgraph
   const auto sources = nodes_of(from);
   const auto targets = nodes_of(to);
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    auto& before = targets[i]->dependencies;
-    require(sources[i] != targets[i] && std::ranges::count(before, sources[i]) == 0);
-    before.push_back(sources[i]);
+    require(sources[i] != targets[i] && !is_connected(*sources[i], *targets[i]));
+    connect(*sources[i], *targets[i]);
   }
 }
 
@@ -127,6 +144,7 @@ void Graph::remove_edges(std::span<const CUgraphNode> from, std::span<const CUgr
   const auto targets = nodes_of(to);
   for (std::size_t i = 0; i < sources.size(); ++i) {
     require(std::erase(targets[i]->dependencies, sources[i]) == 1);
+    std::erase(sources[i]->dependents, targets[i]);
   }
 }
 
@@ -135,55 +153,60 @@ std::shared_ptr<Graph> Graph::clone() const {
   copy->user_objects = user_objects;
   copy->is_child = is_child;
   copy->owner_ = owner_;
-  std::unordered_map<const Node*, Node*> copies;
+  copy->conditions = conditions;
+  copy->has_memory_nodes_ = has_memory_nodes_;
+  copy->nodes.reserve(nodes.size());
   for (const auto& node : nodes) {
-    copy->nodes.push_back(std::make_shared<Node>(*copy, node->operation, node->context));
-    Node& twin = *(copies[node.get()] = copy->nodes.back().get());
+    node->mark = copy->nodes.size();
+    Node& twin =
+        *copy->nodes.emplace_back(std::make_shared<Node>(*copy, node->operation, node->context));
     twin.original_id = node->id();
-    if (auto* child = std::get_if<ChildGraph>(&twin.operation))
-      child->graph = child->graph->clone();
+    twin.enabled = node->enabled;
+    for (auto& child : twin.children()) child = child->clone();
   }
   for (const auto& node : nodes) {
-    for (const Node* before : node->dependencies) {
-      copies[node.get()]->dependencies.push_back(copies[before]);
-    }
+    for (const Node* before : node->dependencies)
+      connect(*copy->nodes[before->mark], *copy->nodes[node->mark]);
   }
   return copy;
 }
 
 std::shared_ptr<Graph> Graph::clone_for_program() const {
-  require(!has_memory_nodes(), CUDA_ERROR_NOT_SUPPORTED);
+  for_each_graph([](const Graph& each) { require(!each.is_unique(), CUDA_ERROR_NOT_SUPPORTED); });
   auto copy = clone();
   copy->is_child = false;
   return copy;
 }
 
 Node* Graph::find_copy_of(const Node& original) {
+  if (copies_.empty()) {
+    for (const auto& node : nodes) copies_.emplace(node->original_id, node.get());
+  }
+  if (const auto found = copies_.find(original.id()); found != copies_.end()) return found->second;
   for (const auto& node : nodes) {
-    if (node->original_id == original.id()) return node.get();
-    if (const auto* child = std::get_if<ChildGraph>(&node->operation)) {
-      if (Node* found = child->graph->find_copy_of(original)) return found;
+    for (const auto& child : node->children()) {
+      if (Node* found = child->find_copy_of(original)) return found;
     }
   }
   return nullptr;
 }
 
-bool Graph::has_memory_nodes() const {
-  return std::ranges::any_of(nodes, is_memory_node, &Node::operation);
+void Graph::for_each_graph(const std::function<void(const Graph&)>& visit) const {
+  visit(*this);
+  for (const auto& node : nodes) {
+    for (const auto& child : node->children()) child->for_each_graph(visit);
+  }
 }
 
 std::vector<Node*> Graph::sorted() const {
   std::vector<Node*> order;
-  std::unordered_map<const Node*, std::size_t> waiting;
-  std::unordered_map<const Node*, std::vector<Node*>> successors;
   for (const auto& node : nodes) {
-    waiting[node.get()] = node->dependencies.size();
-    if (node->dependencies.empty()) order.push_back(node.get());
-    for (const Node* before : node->dependencies) successors[before].push_back(node.get());
+    node->mark = node->dependencies.size();
+    if (node->mark == 0) order.push_back(node.get());
   }
   for (std::size_t i = 0; i < order.size(); ++i) {
-    for (Node* next : successors[order[i]]) {
-      if (--waiting[next] == 0) order.push_back(next);
+    for (Node* next : order[i]->dependents) {
+      if (--next->mark == 0) order.push_back(next);
     }
   }
   return order;

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "sim/machine/code/module.hpp"
 #include "sim/machine/graph/graph.hpp"
 #include "sim/machine/memory/pool.hpp"
@@ -8,9 +10,10 @@ namespace cujit::sim::machine {
 namespace {
 
 std::string label_of(const Node& node, bool verbose) {
-  constexpr const char* kinds[] = {"KERNEL",    "MEMCPY",     "MEMSET",       "HOST", "CHILD GRAPH",
-                                   "EMPTY",     "EVENT_WAIT", "EVENT_RECORD", "",     "",
-                                   "MEM_ALLOC", "MEM_FREE"};
+  constexpr const char* kinds[] = {
+      "KERNEL",    "MEMCPY",     "MEMSET",       "HOST",       "CHILD GRAPH",
+      "EMPTY",     "EVENT_WAIT", "EVENT_RECORD", "",           "",
+      "MEM_ALLOC", "MEM_FREE",   "BATCH_MEM_OP", "CONDITIONAL"};
   std::string label = kinds[node.type()];
   if (const auto* kernel = std::get_if<KernelLaunch>(&node.operation)) {
     // A PTX name needs no escaping.
@@ -28,6 +31,8 @@ std::string label_of(const Node& node, bool verbose) {
                          fill->shape.width * fill->shape.height * fill->shape.elementSize);
   } else if (const auto* alloc = std::get_if<GraphAlloc>(&node.operation)) {
     label += fmt::format("\\n{} bytes", alloc->memory->allocation.size);
+  } else if (const auto* conditional = std::get_if<Conditional>(&node.operation)) {
+    label += std::array{"\\nIF", "\\nWHILE", "\\nSWITCH"}[static_cast<unsigned>(conditional->kind)];
   }
   return label;
 }
@@ -40,9 +45,7 @@ void write_cluster(std::string& text, const Graph& graph, bool verbose) {
     for (const Node* before : node->dependencies) {
       text += fmt::format("node_{} -> node_{};\n", before->id(), node->id());
     }
-    if (const auto* child = std::get_if<ChildGraph>(&node->operation)) {
-      write_cluster(text, *child->graph, verbose);
-    }
+    for (const auto& child : node->children()) write_cluster(text, *child, verbose);
   }
   text += "}\n";
 }

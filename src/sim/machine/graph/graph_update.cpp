@@ -1,8 +1,6 @@
 // Changing the parameters of a graph that is instantiated, within the limits that cuda.h states.
 
 #include <algorithm>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "sim/machine/code/module.hpp"
 #include "sim/machine/graph/graph.hpp"
@@ -28,15 +26,12 @@ bool may_replace(const Fill& a, const Fill& b) {
                                  a.shape.elementSize == b.shape.elementSize);
 }
 
-/// The nodes that no other depends on, in the order in which they were made.
+/// The nodes that no other depends on, in the order in which they were made. Clears all marks.
 std::vector<Node*> exits_of(const Graph& graph) {
-  std::unordered_set<const Node*> inner;
-  for (const auto& node : graph.nodes) {
-    inner.insert(node->dependencies.begin(), node->dependencies.end());
-  }
   std::vector<Node*> exits;
   for (const auto& node : graph.nodes) {
-    if (!inner.contains(node.get())) exits.push_back(node.get());
+    if (node->dependents.empty()) exits.push_back(node.get());
+    node->mark = 0;
   }
   return exits;
 }
@@ -55,6 +50,15 @@ CUgraphExecUpdateResult compare(const Operation& before, const Operation& after,
   }
   if (const auto* child = std::get_if<ChildGraph>(&before)) {
     return compare(*child->graph, *std::get<ChildGraph>(after).graph, pairs).result;
+  }
+  if (const auto* conditional = std::get_if<Conditional>(&before)) {
+    const auto& other = std::get<Conditional>(after);
+    if (conditional->kind != other.kind || conditional->bodies.size() != other.bodies.size())
+      return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
+    for (std::size_t i = 0; i < other.bodies.size(); ++i) {
+      const auto result = compare(*conditional->bodies[i], *other.bodies[i], pairs).result;
+      if (result != same) return result;
+    }
   }
   const auto* copy = std::get_if<Copy>(&before);
   const auto* fill = std::get_if<Fill>(&before);
@@ -75,13 +79,13 @@ CUgraphExecUpdateResultInfo compare(const Graph& before, const Graph& after, Pai
   if (new_exits.size() > old_exits.size()) {
     return {topology_changed, new_exits.back()->handle(), nullptr};
   }
-  std::unordered_map<const Node*, const Node*> partner;  // Both ways.
   Pairs open;
+  std::size_t paired = 0;  // Partners have the same mark.
   const auto pair_up = [&](const Node* old_node, Node* new_node) {
-    if (partner.contains(old_node)) return partner[old_node] == new_node;
-    partner[old_node] = new_node;
+    if (old_node->mark != 0 || new_node->mark != 0) return old_node->mark == new_node->mark;
+    old_node->mark = new_node->mark = ++paired;
     open.emplace_back(old_node, new_node);
-    return partner.emplace(new_node, old_node).second;
+    return true;
   };
   for (std::size_t i = 0; i < old_exits.size(); ++i) pair_up(old_exits[i], new_exits[i]);
   while (!open.empty()) {
@@ -121,16 +125,7 @@ CUgraphExecUpdateResultInfo GraphExec::update(const Graph& graph) {
   }
   pass_on_identities(pairs);
   graph_ = std::move(successor);
-  copies_.clear();
   return {same, nullptr, nullptr};
-}
-
-Node& GraphExec::copy_of(const Node& original) {
-  if (copies_.empty()) {
-    for (const auto& node : graph_->nodes) copies_.emplace(node->original_id, node.get());
-  }
-  const auto found = copies_.find(original.id());
-  return deref(found != copies_.end() ? found->second : graph_->find_copy_of(original));
 }
 
 void GraphExec::replace(const Node& original, Operation replacement) {

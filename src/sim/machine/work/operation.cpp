@@ -78,6 +78,12 @@ struct Performer {
   }
   void operator()(const GraphAlloc& node) const { node.memory->set_mapped(true); }
   void operator()(const GraphFree& node) const { node.memory->set_mapped(false); }
+  void operator()(const Continuation& next) const {
+    {
+      const Unlocked others_get_a_turn;  // Even beside an endless loop with an empty body.
+    }
+    next.run(context.pending.at(task.id));
+  }
   template <class OnlyOrders>
   void operator()(const OnlyOrders& /*operation*/) const {}
 
@@ -100,7 +106,8 @@ struct Performer {
 }  // namespace
 
 bool is_instant(const Operation& operation) {
-  return !holds_any<KernelLaunch, Copy, Fill, HostCall, StreamCallback, ValueAccess>(operation);
+  return !holds_any<KernelLaunch, Copy, Fill, HostCall, StreamCallback, ValueAccess, Continuation>(
+      operation);
 }
 
 void perform(Task& task) {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -13,6 +14,7 @@
 /// The work that streams and graphs are made of.
 namespace cujit::sim::machine {
 
+class Condition;
 class Context;
 class Event;
 class Function;
@@ -21,6 +23,7 @@ class GraphMemory;
 class HostPages;
 class Module;
 class Stream;
+struct Task;
 
 /// Only orders other work.
 struct Marker {};
@@ -115,7 +118,12 @@ struct GraphFree {
   std::shared_ptr<GraphMemory> memory;
 };
 
-// A graph's launch turns these three into markers and edges.
+/// The machine's own code, which may queue more work behind its task.
+struct Continuation {
+  std::function<void(const std::shared_ptr<Task>&)> run;
+};
+
+// A graph's launch turns these four into markers, continuations and edges.
 struct EventRecord {
   std::shared_ptr<Event> event;
 };
@@ -126,16 +134,22 @@ struct ChildGraph {
   std::shared_ptr<Graph> graph;
 };
 
-using Operation =
-    std::variant<Marker, KernelLaunch, Copy, Fill, HostCall, StreamCallback, ValueAccess, PoolAlloc,
-                 Free, GraphAlloc, GraphFree, EventRecord, EventWait, ChildGraph>;
+struct Conditional {
+  enum class Kind : std::uint8_t { if_else, loop, selection };
+
+  std::shared_ptr<Condition> condition;
+  Kind kind = Kind::if_else;
+  std::vector<std::shared_ptr<Graph>> bodies;
+};
+
+using Operation = std::variant<Marker, KernelLaunch, Copy, Fill, HostCall, StreamCallback,
+                               ValueAccess, PoolAlloc, Free, GraphAlloc, GraphFree, Continuation,
+                               EventRecord, EventWait, ChildGraph, Conditional>;
 
 template <class... Kinds>
 bool holds_any(const Operation& operation) {
   return (std::holds_alternative<Kinds>(operation) || ...);
 }
-
-struct Task;
 
 /// Whether `perform` takes no time and keeps the lock.
 bool is_instant(const Operation& operation);

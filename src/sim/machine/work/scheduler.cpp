@@ -40,19 +40,29 @@ void start_thread(std::function<void()> body) {
 }
 
 TaskPtr Scheduler::submit(Task description, std::span<const TaskPtr> after) {
-  while (closed_by_ && closed_by_ != std::this_thread::get_id()) wait_for_progress();
+  const bool is_new = description.queued_as == 0;
+  while (is_new && closed_by_ && closed_by_ != std::this_thread::get_id()) wait_for_progress();
   auto task = std::make_shared<Task>(std::move(description));
   task->id = ++last_id_;
+  if (is_new) {
+    task->queued_as = task->id;
+    ++queued_;
+  }
   for (const TaskPtr& earlier : after) {
     if (earlier->done) continue;
     earlier->successors.push_back(task);
     ++task->unfinished_before;
   }
-  task->context->pending.emplace(task->id, task);
+  task->context->pending.emplace_hint(task->context->pending.end(), task->id, task);
   if (task->stream) ++task->stream->backlog;
   notify(&MachineObserver::queued, *task, after);
   if (task->unfinished_before == 0) dispatch(task);
   return task;
+}
+
+void Scheduler::release(const TaskPtr& task, Task& earlier) {
+  earlier.successors.push_back(task);
+  notify(&MachineObserver::ordered, *task, earlier);
 }
 
 void Scheduler::dispatch(TaskPtr first) {
@@ -61,6 +71,7 @@ void Scheduler::dispatch(TaskPtr first) {
   while (!unblocked.empty()) {
     TaskPtr task = std::move(unblocked.back());
     unblocked.pop_back();
+    notify(&MachineObserver::ready, *task);
     if (task->run_by_caller) continue;
     for (MachineObserver* observer : Machine::get().observers)
       task->is_held_back |= observer->holds_back(*task);
@@ -68,7 +79,7 @@ void Scheduler::dispatch(TaskPtr first) {
       run(*task, unblocked);
       continue;
     }
-    ready_.push_back(std::move(task));
+    ready_.emplace_hint(ready_.end(), task->id, task);
     if (ready_.size() > idle_workers_) {
       start_worker();
     } else if (ready_.size() > 1 || !this_thread().is_worker) {
@@ -85,7 +96,7 @@ void Scheduler::run(Task& task, std::vector<TaskPtr>& unblocked) {
   std::erase(under_way_, &task);
   stay_if_halted();
   task.done = true;
-  ++finished_;
+  if (task.queued_as == task.id) ++finished_;
   task.finished_at = std::chrono::steady_clock::now();
   notify(&MachineObserver::finished, task);
   for (TaskPtr& successor : std::exchange(task.successors, {})) {
@@ -153,8 +164,7 @@ void Scheduler::serve() {
   for (;;) {
     while (ready_.empty()) wait_on(work_posted_, mutex_);
     --idle_workers_;
-    const TaskPtr task = std::move(ready_.front());
-    ready_.pop_front();
+    const TaskPtr task = std::move(ready_.extract(ready_.begin()).mapped());
     run_and_dispatch(*task, true);
   }
 }

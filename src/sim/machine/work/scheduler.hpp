@@ -3,8 +3,8 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -25,6 +25,8 @@ struct Task {
   bool run_by_caller = false;  ///< `Scheduler::wait` runs it, which saves two thread switches.
 
   std::uint64_t id = 0;
+  /// Its id, or for work that a Continuation queued, that of the task that the program queued.
+  std::uint64_t queued_as = 0;
   bool done = false;
   std::chrono::steady_clock::time_point finished_at{};
   std::size_t unfinished_before = 0;
@@ -45,6 +47,10 @@ class Scheduler {
   explicit Scheduler(std::mutex& machine_lock) : mutex_{machine_lock} {}
 
   TaskPtr submit(Task task, std::span<const TaskPtr> after);
+  /// Keeps a task that cannot start yet from starting until `release`.
+  static void hold(Task& task) { ++task.unfinished_before; }
+  /// Puts a held task after `earlier`, which has not finished.
+  static void release(const TaskPtr& task, Task& earlier);
   /// Releases the machine's lock until `task` is done.
   void wait(TaskPtr task);
   /// Releases the machine's lock until some task has finished.
@@ -53,6 +59,8 @@ class Scheduler {
   /// deadline.
   bool wait_until(std::chrono::steady_clock::time_point deadline,
                   const std::function<bool()>& done);
+  /// These two leave out the work that Continuations queued, which some other task follows.
+  [[nodiscard]] std::uint64_t queued_count() const { return queued_; }
   [[nodiscard]] std::uint64_t finished_count() const { return finished_; }
   /// The tasks that are being performed.
   [[nodiscard]] std::span<const Task* const> under_way() const { return under_way_; }
@@ -77,9 +85,10 @@ class Scheduler {
   std::mutex& mutex_;
   std::condition_variable work_posted_;
   std::condition_variable progress_;
-  std::deque<TaskPtr> ready_;
+  std::map<std::uint64_t, TaskPtr> ready_;  // Oldest first: every worker may be waiting for it.
   std::size_t idle_workers_ = 0;
   std::uint64_t last_id_ = 0;
+  std::uint64_t queued_ = 0;
   std::uint64_t finished_ = 0;
   std::optional<std::thread::id> closed_by_;
   std::vector<const Task*> under_way_;
