@@ -19,7 +19,9 @@ const HandlerTable& handler_table() {
     register_move(all);
     register_parameters(all);
     register_special_registers(all);
+    register_surfaces(all);
     register_system_calls(all);
+    register_textures(all);
     register_warp_operations(all);
     register_warpgroup(all);
     return all;

@@ -46,7 +46,7 @@ enum class BarrierAction : std::uint8_t { sync, arrive, count, all, any };
 enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 enum class Vote : std::uint8_t { all, any, uniform, ballot };
 enum class Reduction : std::uint8_t { add, min, max, and_, or_, xor_ };
-enum class SystemCall : std::uint8_t { print, fail_assertion, allocate, deallocate };
+enum class SystemCall : std::uint8_t { print, fail_assertion, allocate, deallocate, set_condition };
 // clang-format off
 enum class MbarrierAction : std::uint8_t {
   init, inval, arrive, arrive_drop, arrive_expect, drop_expect, expect, complete, test, test_parity,

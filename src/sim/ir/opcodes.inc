@@ -113,11 +113,19 @@ CUJIT_OPCODE(warpgroup_wait, acts, "")   // The variant is how many groups may s
 CUJIT_OPCODE(warpgroup_copy, acts, "")   // A `move` of what may still be in flight.
 CUJIT_OPCODE(warpgroup_touch, acts, "")  // The next reads `variant` sources, and writes the rest.
 
+// Textures and surfaces, as texture.hpp says.
+CUJIT_OPCODE(sample, acts, "")
+CUJIT_OPCODE(texture_size, acts, "width height depth")
+CUJIT_OPCODE(surface_size, acts, "width height depth")
+CUJIT_OPCODE(surface_load, acts, "")
+CUJIT_OPCODE(surface_store, acts, "")
+CUJIT_OPCODE(surface_reduce, acts, "add min max and or")
+
 // Control.
 CUJIT_OPCODE(nothing, acts, "")  // Stands for a PTX instruction that needs no work.
 CUJIT_OPCODE(jump, jumps, "")
 CUJIT_OPCODE(call, acts, "")  // Of function `variant`, or of the address in its source.
-CUJIT_OPCODE(system_call, acts, "vprintf __assertfail malloc free")
+CUJIT_OPCODE(system_call, acts, "vprintf __assertfail malloc free cudaGraphSetConditional")
 CUJIT_OPCODE(alloca_, acts, "")
 CUJIT_OPCODE(save_stack, acts, "")
 CUJIT_OPCODE(restore_stack, acts, "")

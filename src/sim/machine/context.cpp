@@ -94,6 +94,7 @@ void Context::destroy() {
   }
   default_streams_.clear();
   blocking_tails.clear();
+  lingering.clear();
   Machine::get().memory.remove_all_of(*this);
   // A primary context keeps its handle for the next retain.
   if (!is_primary) retire();

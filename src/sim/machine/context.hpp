@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <set>
@@ -55,6 +56,8 @@ class Context : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONTEXT> {
   std::map<std::uint64_t, TaskPtr> pending;
   /// The last task of each blocking stream that the legacy stream does not follow yet.
   std::map<std::uint64_t, TaskPtr> blocking_tails;
+  /// Texture and surface objects that are destroyed, but that pending work may use; oldest first.
+  std::deque<std::shared_ptr<Object>> lingering;
   std::uint64_t heap_used = 0;
 
  private:

@@ -107,7 +107,7 @@ TEST(Image, ADeviceFunctionReadsTheKernelsParametersOnlyIfItSaysSo) {
 
 TEST(Image, UnsupportedInstructionStopsOnlyThreadsThatReachIt) {
   const std::pair<const char*, const char*> cases[] = {
-      {"tex.1d.v4.s32.s32 {%r0, %r1, %r2, %r3}, [%x0, {%r4}];", "'tex.1d.v4.s32.s32' (textures"},
+      {"txq.num_samples.b32 %r0, [%x0];", "'txq.num_samples.b32'"},
       {"vmad.s32.s32.u32 %r0, -%r1.h0, %r2, %r3;", "the video multiply-add"},
       {"add.f32 %r0, %r1+4, %r2;", "an offset to what is no integer"},
       {"mov.v2.b32 {%r0, %r1}, 1;", "a scalar as a vector"},

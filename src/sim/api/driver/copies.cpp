@@ -55,6 +55,30 @@ void copy_box(const Shape* description, Async async = {}) {
   stream.copy(Copy::make(box), !async);
 }
 
+/// One end of a copy to or from the first row of an array.
+struct RowEnd {
+  CUmemorytype type;
+  CUdeviceptr address;  ///< In an array, the offset.
+  CUarray array = nullptr;
+};
+
+RowEnd in_array(CUarray array, size_t offset) { return {CU_MEMORYTYPE_ARRAY, offset, array}; }
+
+void copy_row(const RowEnd& to, const RowEnd& from, size_t bytes, Async async = {}) {
+  CUDA_MEMCPY2D row{};
+  std::tie(row.dstMemoryType, row.dstDevice, row.dstArray) =
+      std::tie(to.type, to.address, to.array);
+  std::tie(row.srcMemoryType, row.srcDevice, row.srcArray) =
+      std::tie(from.type, from.address, from.array);
+  row.dstHost = reinterpret_cast<void*>(to.address);
+  row.srcHost = reinterpret_cast<void*>(from.address);
+  row.dstXInBytes = to.array != nullptr ? to.address : 0;
+  row.srcXInBytes = from.array != nullptr ? from.address : 0;
+  row.WidthInBytes = bytes;
+  row.Height = 1;
+  copy_box(&row, async);
+}
+
 template <class Element>
 void fill(CUdeviceptr to, size_t pitch, Element value, size_t width, size_t height,
           Async async = {}) {
@@ -107,6 +131,35 @@ void cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                        CUcontext from_context, size_t bytes, CUstream stream) {
   refuse_capture(stream);
   copy_peer(to, to_context, from, from_context, bytes, stream);
+}
+
+void cuMemcpyHtoA_v2(CUarray to, size_t offset, const void* from, size_t bytes) {
+  copy_row(in_array(to, offset), {host, at(from)}, bytes);
+}
+
+void cuMemcpyHtoAAsync_v2(CUarray to, size_t offset, const void* from, size_t bytes,
+                          CUstream stream) {
+  copy_row(in_array(to, offset), {host, at(from)}, bytes, stream);
+}
+
+void cuMemcpyAtoH_v2(void* to, CUarray from, size_t offset, size_t bytes) {
+  copy_row({host, at(to)}, in_array(from, offset), bytes);
+}
+
+void cuMemcpyAtoHAsync_v2(void* to, CUarray from, size_t offset, size_t bytes, CUstream stream) {
+  copy_row({host, at(to)}, in_array(from, offset), bytes, stream);
+}
+
+void cuMemcpyDtoA_v2(CUarray to, size_t offset, CUdeviceptr from, size_t bytes) {
+  copy_row(in_array(to, offset), {device, from}, bytes);
+}
+
+void cuMemcpyAtoD_v2(CUdeviceptr to, CUarray from, size_t offset, size_t bytes) {
+  copy_row({device, to}, in_array(from, offset), bytes);
+}
+
+void cuMemcpyAtoA_v2(CUarray to, size_t to_offset, CUarray from, size_t from_offset, size_t bytes) {
+  copy_row(in_array(to, to_offset), in_array(from, from_offset), bytes);
 }
 
 void cuMemcpy2D_v2(const CUDA_MEMCPY2D* shape) { copy_box(shape); }

@@ -21,6 +21,9 @@ set(forwarded
   MemPrefetchAsync MemAdvise MemRangeGetAttribute MemRangeGetAttributes StreamAttachMemAsync
   Memset=MemsetD8 MemsetAsync=MemsetD8Async Memset2D=MemsetD2D8 Memset2DAsync=MemsetD2D8Async
 
+  DestroyTextureObject=TexObjectDestroy DestroySurfaceObject=SurfObjectDestroy
+  GetTextureObjectResourceViewDesc=TexObjectGetResourceViewDesc
+
   MallocAsync=MemAllocAsync MallocFromPoolAsync=MemAllocFromPoolAsync FreeAsync=MemFreeAsync
   DeviceGetDefaultMemPool DeviceGetMemPool DeviceSetMemPool MemGetDefaultMemPool MemGetMemPool
   MemSetMemPool MemPoolCreate MemPoolDestroy MemPoolTrimTo MemPoolGetAttribute MemPoolSetAttribute

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <utility>
 
 #include "sim/api/runtime/entry.hpp"
 #include "sim/machine/failure.hpp"
@@ -48,6 +49,10 @@ CUfunction function_to_launch(const void* kernel);
 /// Where `bytes` of a variable start.
 void* symbol_address(const void* symbol, size_t offset, size_t bytes);
 
+/// The bytes of an array's texel or block, and the texels along the edge of that. 1 and 1 for null.
+std::pair<size_t, size_t> element_of(cudaArray_const_t array);
+/// Even where it names an array, `p` counts bytes.
+CUDA_MEMCPY3D copy_shape_in_bytes(const cudaMemcpy3DParms& p);
 CUDA_MEMCPY3D copy_shape(const cudaMemcpy3DParms* parameters);
 CUDA_MEMCPY3D copy_shape(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
 CUDA_MEMCPY3D copy_to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,

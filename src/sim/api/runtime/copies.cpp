@@ -37,14 +37,31 @@ void copy(const CUDA_MEMCPY3D& shape, cudaStream_t stream) {
 }  // namespace
 
 CUDA_MEMCPY3D copy_shape(const cudaMemcpy3DParms* parameters) {
-  const cudaMemcpy3DParms& p = deref(parameters);
+  cudaMemcpy3DParms p = deref(parameters);
+  require(!(p.srcArray && p.srcPtr.ptr) && !(p.dstArray && p.dstPtr.ptr));
+  const auto to_bytes = [](cudaArray_t array, size_t& x, size_t& y) {
+    const auto [bytes, edge] = element_of(array);
+    require(!__builtin_mul_overflow(x / edge + (x % edge != 0), bytes, &x));
+    y = y / edge + (y % edge != 0);
+  };
+  if (p.srcArray && p.dstArray) require(element_of(p.srcArray) == element_of(p.dstArray));
+  to_bytes(p.srcArray, p.srcPos.x, p.srcPos.y);
+  to_bytes(p.dstArray, p.dstPos.x, p.dstPos.y);
+  to_bytes(p.srcArray != nullptr ? p.srcArray : p.dstArray, p.extent.width, p.extent.height);
+  return copy_shape_in_bytes(p);
+}
+
+CUDA_MEMCPY3D copy_shape_in_bytes(const cudaMemcpy3DParms& p) {
   const auto kind = static_cast<unsigned>(p.kind);
   require(kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   if (p.extent.height > 1 || p.extent.depth > 1) {
-    require(p.extent.width <= p.srcPtr.pitch && p.extent.width <= p.dstPtr.pitch,
+    require((p.srcArray || p.extent.width <= p.srcPtr.pitch) &&
+                (p.dstArray || p.extent.width <= p.dstPtr.pitch),
             cudaErrorInvalidPitchValue);
   }
   const auto type_of = [&](cudaArray_t array, bool on_device) {
+    require(array == nullptr || on_device || kind == cudaMemcpyDefault,
+            cudaErrorInvalidMemcpyDirection);
     return array != nullptr            ? CU_MEMORYTYPE_ARRAY
            : kind == cudaMemcpyDefault ? CU_MEMORYTYPE_UNIFIED
            : on_device                 ? CU_MEMORYTYPE_DEVICE
@@ -54,6 +71,8 @@ CUDA_MEMCPY3D copy_shape(const cudaMemcpy3DParms* parameters) {
   CUDA_MEMCPY3D s{};
   s.srcMemoryType = type_of(p.srcArray, within_device || kind == cudaMemcpyDeviceToHost);
   s.dstMemoryType = type_of(p.dstArray, within_device || kind == cudaMemcpyHostToDevice);
+  s.srcArray = reinterpret_cast<CUarray>(p.srcArray);
+  s.dstArray = reinterpret_cast<CUarray>(p.dstArray);
   s.srcDevice = reinterpret_cast<CUdeviceptr>(s.srcHost = p.srcPtr.ptr);
   s.dstDevice = reinterpret_cast<CUdeviceptr>(s.dstHost = p.dstPtr.ptr);
   std::tie(s.srcXInBytes, s.srcY, s.srcZ, s.srcPitch, s.srcHeight) =

@@ -102,6 +102,18 @@ void cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* param
   p.dstPtr = {pointer(s.dstMemoryType, s.dstHost, s.dstDevice), s.dstPitch, 0, s.dstHeight};
   p.extent = {s.WidthInBytes, s.Height, s.Depth};
   p.kind = kind_of(s);
+  if (s.srcMemoryType == CU_MEMORYTYPE_ARRAY)
+    p.srcArray = reinterpret_cast<cudaArray_t>(s.srcArray);
+  if (s.dstMemoryType == CU_MEMORYTYPE_ARRAY)
+    p.dstArray = reinterpret_cast<cudaArray_t>(s.dstArray);
+  const auto to_texels = [](cudaArray_t array, size_t& x, size_t& y) {
+    const auto [bytes, edge] = element_of(array);
+    x = x / bytes * edge;
+    y *= edge;
+  };
+  to_texels(p.srcArray, p.srcPos.x, p.srcPos.y);
+  to_texels(p.dstArray, p.dstPos.x, p.dstPos.y);
+  to_texels(p.srcArray != nullptr ? p.srcArray : p.dstArray, p.extent.width, p.extent.height);
 }
 
 void cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,

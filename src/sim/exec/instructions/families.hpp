@@ -16,7 +16,9 @@ void register_mbarrier(HandlerTable& table);
 void register_move(HandlerTable& table);
 void register_parameters(HandlerTable& table);
 void register_special_registers(HandlerTable& table);
+void register_surfaces(HandlerTable& table);
 void register_system_calls(HandlerTable& table);
+void register_textures(HandlerTable& table);
 void register_warp_operations(HandlerTable& table);
 void register_warpgroup(HandlerTable& table);
 

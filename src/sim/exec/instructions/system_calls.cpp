@@ -85,8 +85,20 @@ void deallocate(Lanes& lanes, const Instruction& instruction) {
   });
 }
 
+void set_graph_condition(Lanes& lanes, const Instruction& instruction) {
+  const Source<uint64_t> handles{lanes, instruction.operands[1]};
+  const Source<std::uint32_t> values{lanes, instruction.operands[2]};
+  for_each_lane(lanes.mask, [&](unsigned lane) {
+    if (warp_of(lanes).grid.device.set_condition(handles[lane], values[lane])) return;
+    throw Trap{FaultKind::illegal_address, lane,
+               fmt::format("cudaGraphSetConditional of {:#x}, which is no conditional handle of "
+                           "this context",
+                           handles[lane])};
+  });
+}
+
 Choice choose_system_call(const ir::Instruction& step) {
-  return std::array{print, fail_assertion, allocate, deallocate}[step.variant];
+  return std::array{print, fail_assertion, allocate, deallocate, set_graph_condition}[step.variant];
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ const OpcodeTable& opcode_table() {
     register_matrices(*all);
     register_mbarrier(*all);
     register_move(*all);
+    register_textures(*all);
     register_video(*all);
     register_warp_operations(*all);
     register_warpgroup(*all);

@@ -18,7 +18,7 @@ struct Feature {
 };
 
 constexpr Feature features[] = {
-    {"textures and surfaces", " tex tld4 txq istypep suld sust sured suq "},
+    {"texture, sampler and surface references", " istypep "},
     {"clusters", " mapa getctarank clusterlaunchcontrol "},
     {"tensor maps", " tensormap "},
     {"tensor memory", " tcgen05 "},
@@ -43,6 +43,10 @@ constexpr std::string_view modifiers =
     " tile im2col im2col_no_offs 1d 2d 3d 4d 5d multicast bulk_group cp_mask read mbarrier"
     " commit_group wait_group wait_all noinc init inval arrive arrive_drop noComplete expect_tx"
     " complete_tx test_wait try_wait parity pending_count cta_group"
+    // Textures and surfaces.
+    " a1d a2d cube acube 2dms a2dms base level grad g p trap zero width height depth array_size"
+    " channel_data_type channel_order normalized_coords num_mipmap_levels num_samples memory_layout"
+    " force_unnormalized_coords filter_mode addr_mode_0 addr_mode_1 addr_mode_2"
     // Control, warps and matrices.
     " uni idx sync aligned red warp wait up down bfly all any ballot load store mma a b c d row col"
     " trans x1 x2 x4 sp kind block_scale scale_vec ";

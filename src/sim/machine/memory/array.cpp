@@ -9,30 +9,48 @@
 namespace cujit::sim::machine {
 namespace {
 
-std::size_t texel_bytes(CUarray_format format, unsigned channels) {
-  require(channels == 1 || channels == 2 || channels == 4);
-  switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8: return channels;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF: return std::size_t{2} * channels;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT: return std::size_t{4} * channels;
-    default: fail_unsupported("an array format of " + std::to_string(format));
+/// Whether the device's limits allow it. Those of one kind of array are consecutive attributes.
+bool is_within_limits(const Device& device, const CUDA_ARRAY3D_DESCRIPTOR& shape, Geometry kind) {
+  const auto fits = [&](CUdevice_attribute first, std::initializer_list<std::size_t> sizes) {
+    const int* limit = &device.profile.attributes[first];
+    return std::ranges::all_of(sizes,
+                               [&](auto size) { return std::cmp_less_equal(size, *limit++); });
+  };
+  const std::size_t x = shape.Width;
+  const std::size_t y = shape.Height;
+  const std::size_t z = shape.Depth;
+  if (kind.is_cube) {
+    return kind.is_layered ? fits(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_LAYERED_WIDTH, {x, z})
+                           : fits(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_WIDTH, {x});
   }
+  if (kind.is_layered) {
+    return kind.axes == 1 ? fits(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_WIDTH, {x, z})
+                          : fits(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, {x, y, z});
+  }
+  const bool is_surface = (shape.Flags & CUDA_ARRAY3D_SURFACE_LDST) != 0;
+  if (kind.axes == 1) {
+    return fits(is_surface ? CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH
+                           : CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH,
+                {x});
+  }
+  if (kind.axes == 2) {
+    return fits((shape.Flags & CUDA_ARRAY3D_TEXTURE_GATHER) != 0
+                    ? CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH
+                    : CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH,
+                {x, y});
+  }
+  return fits(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, {x, y, z}) ||
+         (!is_surface && fits(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH_ALTERNATE, {x, y, z}));
 }
 
 }  // namespace
 
 Array::Array(Context& owner, const CUDA_ARRAY3D_DESCRIPTOR& wanted)
     : descriptor{wanted},
-      element_bytes{texel_bytes(wanted.Format, wanted.NumChannels)},
+      format{texel_format(wanted.Format, wanted.NumChannels)},
       owner_{owner.id()} {
   const bool is_layered = (wanted.Flags & CUDA_ARRAY3D_LAYERED) != 0;
-  constexpr std::size_t longest = 1 << 17;
-  require(wanted.Width != 0 && std::max({wanted.Width, wanted.Height, wanted.Depth}) <= longest);
+  require(wanted.Width != 0 && is_within_limits(owner.device, wanted, geometry()));
   require(is_layered ? wanted.Depth != 0 : wanted.Height != 0 || wanted.Depth == 0);
   if ((wanted.Flags & CUDA_ARRAY3D_CUBEMAP) != 0) {
     require(wanted.Width == wanted.Height &&
@@ -40,8 +58,22 @@ Array::Array(Context& owner, const CUDA_ARRAY3D_DESCRIPTOR& wanted)
   }
   if ((wanted.Flags & CUDA_ARRAY3D_TEXTURE_GATHER) != 0)
     require(wanted.Height != 0 && wanted.Depth == 0);
-  if ((wanted.Flags & CUDA_ARRAY3D_SPARSE) != 0) fail_unsupported("a sparse array");
-  base = allocate(MemoryKind::device, row_bytes() * rows() * slices());
+  if ((wanted.Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)) != 0)
+    fail_unsupported("a sparse array, or one that is mapped later");
+  require(wanted.Flags < CUDA_ARRAY3D_DEPTH_TEXTURE);
+  if (format.is_compressed()) {
+    require(wanted.Height != 0);
+    require((wanted.Flags & CUDA_ARRAY3D_SURFACE_LDST) == 0, CUDA_ERROR_NOT_SUPPORTED);
+  }
+  base = allocate(MemoryKind::device, pitch() * rows() * slices());
+}
+
+Geometry Array::geometry() const {
+  Geometry shape{1, (descriptor.Flags & CUDA_ARRAY3D_LAYERED) != 0,
+                 (descriptor.Flags & CUDA_ARRAY3D_CUBEMAP) != 0};
+  if (descriptor.Height != 0)
+    shape.axes = descriptor.Depth == 0 || shape.is_layered || shape.is_cube ? 2 : 3;
+  return shape;
 }
 
 void Array::destroy() {
@@ -72,35 +104,6 @@ void Mipmap::destroy() {
   const auto self = share();
   for (const auto& level : levels) level->destroy();
   retire();
-}
-
-View::View(const Context& owner, const CUDA_RESOURCE_DESC& viewed, const CUDA_TEXTURE_DESC* how)
-    : resource{viewed}, sampling{how != nullptr ? *how : CUDA_TEXTURE_DESC{}}, owner_{owner.id()} {
-  const auto check_memory = [&](CUdeviceptr address, std::size_t bytes) {
-    require(address % static_cast<unsigned>(
-                          owner.device.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)) ==
-            0);
-    Machine::get().memory.get(address, bytes);
-  };
-  require(viewed.flags == 0 && (how != nullptr || viewed.resType == CU_RESOURCE_TYPE_ARRAY));
-  if (viewed.resType == CU_RESOURCE_TYPE_ARRAY) {
-    const unsigned flags = Array::get(viewed.res.array.hArray).descriptor.Flags;
-    require(how != nullptr || (flags & CUDA_ARRAY3D_SURFACE_LDST) != 0);
-  } else if (viewed.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY) {
-    Mipmap::get(viewed.res.mipmap.hMipmappedArray);
-  } else if (viewed.resType == CU_RESOURCE_TYPE_LINEAR) {
-    texel_bytes(viewed.res.linear.format, viewed.res.linear.numChannels);
-    check_memory(viewed.res.linear.devPtr, viewed.res.linear.sizeInBytes);
-  } else {
-    require(viewed.resType == CU_RESOURCE_TYPE_PITCH2D);
-    const auto& rows = viewed.res.pitch2D;
-    const std::size_t row = rows.width * texel_bytes(rows.format, rows.numChannels);
-    require(rows.height != 0 && row <= rows.pitchInBytes &&
-            rows.pitchInBytes % static_cast<unsigned>(owner.device.attribute(
-                                    CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)) ==
-                0);
-    check_memory(rows.devPtr, (rows.height - 1) * rows.pitchInBytes + row);
-  }
 }
 
 }  // namespace cujit::sim::machine

@@ -9,9 +9,11 @@
 #include "sim/machine/code/failed_loads.hpp"
 #include "sim/machine/code/module.hpp"
 #include "sim/machine/graph/capture.hpp"
+#include "sim/machine/graph/condition.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/memory/host_faults.hpp"
 #include "sim/machine/memory/host_pages.hpp"
+#include "sim/machine/memory/view.hpp"
 #include "sim/machine/work/stream.hpp"
 
 namespace cujit::sim::machine {
@@ -54,7 +56,7 @@ std::vector<std::byte> pack_arguments(const KernelInfo& kernel, const LaunchRequ
 
 class Services final : public DeviceServices {
  public:
-  explicit Services(Context& context) : context_{context} {}
+  explicit Services(const Task& task) : task_{task}, context_{*task.context} {}
 
   MemoryRange find_range(std::uint64_t address) override {
     const std::lock_guard lock{machine_.mutex};
@@ -103,6 +105,18 @@ class Services final : public DeviceServices {
     return true;
   }
 
+  const Texture* find_texture(std::uint64_t handle) override {
+    const std::lock_guard lock{machine_.mutex};
+    auto& view = views_[handle];
+    if (!view) view = View::for_kernel(task_, handle);
+    return view ? &view->texture : nullptr;
+  }
+
+  bool set_condition(std::uint64_t handle, unsigned value) override {
+    const std::lock_guard lock{machine_.mutex};
+    return Condition::set(context_, handle, value);
+  }
+
   void print(std::string_view text) override {
     std::fwrite(text.data(), 1, text.size(), stdout);
     printed = true;
@@ -120,7 +134,9 @@ class Services final : public DeviceServices {
 
  private:
   Machine& machine_ = Machine::get();
+  const Task& task_;
   Context& context_;
+  std::map<std::uint64_t, std::shared_ptr<const View>> views_;
 };
 
 CUresult sticky_error_for(FaultKind kind) {
@@ -242,7 +258,7 @@ void run_launch(const Task& task, const KernelLaunch& launch) {
   for (MachineObserver* observer : Machine::get().observers) observer->configure(task, description);
   description.seed = Machine::get().config.seed;
   WorkerPool& workers = Machine::get().block_workers();
-  Services services{context};
+  Services services{task};
   LaunchResult result;
   {
     const WorkingFor working{context};

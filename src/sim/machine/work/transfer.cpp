@@ -28,12 +28,13 @@ struct End {
 Copy::Side locate(const End& end, const CUDA_MEMCPY3D& shape) {
   if (end.type == CU_MEMORYTYPE_ARRAY) {
     const Array& array = Array::get(end.array);
-    require(end.x % array.element_bytes == 0 && shape.WidthInBytes % array.element_bytes == 0 &&
+    const unsigned element = array.format.element_bytes();
+    require(end.x % element == 0 && shape.WidthInBytes % element == 0 &&
             multiply_add(1, end.x, shape.WidthInBytes) <= array.row_bytes() &&
             multiply_add(1, end.y, shape.Height) <= array.rows() &&
             multiply_add(1, end.z, shape.Depth) <= array.slices());
     return locate({CU_MEMORYTYPE_DEVICE, nullptr, array.base, nullptr, end.x, end.y, end.z,
-                   array.row_bytes(), array.rows(), end.written},
+                   array.pitch(), array.rows(), end.written},
                   shape);
   }
   require(end.type == CU_MEMORYTYPE_HOST || end.type == CU_MEMORYTYPE_DEVICE ||

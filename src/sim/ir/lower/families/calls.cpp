@@ -22,6 +22,7 @@ struct Provided {
 
 constexpr std::array one_pointer{Type::b64};
 constexpr std::array two_pointers{Type::b64, Type::b64};
+constexpr std::array handle_and_value{Type::b64, Type::b32};
 constexpr std::array assertion_parameters{Type::b64, Type::b64, Type::b32, Type::b64, Type::b64};
 
 constexpr Provided provided_functions[] = {
@@ -29,6 +30,7 @@ constexpr Provided provided_functions[] = {
     {"__assertfail", Type::b32, assertion_parameters, SystemCall::fail_assertion},
     {"malloc", Type::b64, one_pointer, SystemCall::allocate},
     {"free", Type::b32, one_pointer, SystemCall::deallocate},
+    {"cudaGraphSetConditional", Type::b32, handle_and_value, SystemCall::set_condition},
 };
 
 /// A call's operands, as written.

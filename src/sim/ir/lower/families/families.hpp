@@ -23,6 +23,7 @@ void register_logic(OpcodeTable& table);
 void register_matrices(OpcodeTable& table);
 void register_mbarrier(OpcodeTable& table);
 void register_move(OpcodeTable& table);
+void register_textures(OpcodeTable& table);
 void register_video(OpcodeTable& table);
 void register_warp_operations(OpcodeTable& table);
 void register_warpgroup(OpcodeTable& table);

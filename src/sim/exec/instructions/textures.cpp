@@ -1,0 +1,131 @@
+// tex, tld4 and txq. A texel is read as global memory is, so the checks see it.
+
+#include "sim/exec/instructions/families.hpp"
+#include "sim/exec/instructions/image_objects.hpp"
+#include "sim/exec/texture/footprint.hpp"
+#include "sim/exec/texture/texel.hpp"
+
+namespace cujit::sim {
+namespace {
+
+using texture::Footprint;
+using Footprints = std::array<Footprint, warp_size>;
+using Taps = std::array<std::array<Texel, 16>, warp_size>;
+
+void locate_samples(const Warp& warp, const Instruction& instruction, const Texture& image,
+                    Footprints& footprints) {
+  const auto& request = instruction.ir->detail<SampleRequest>();
+  const Slot* const sources = instruction.operands + instruction.ir->result_count;
+  for_each_lane(warp.mask, [&](unsigned lane) {
+    const Slot* next = sources + 1;
+    const auto take = [&] { return Source<float>{warp, *next++}[lane]; };
+    texture::Query query{std::bit_cast<std::uint32_t>(take()), {take(), take(), take()}};
+    if (request.level == SampleRequest::Level::given) query.level = take();
+    if (request.level == SampleRequest::Level::from_gradients)
+      query.gradients = {{{take(), take(), take()}, {take(), take(), take()}}};
+    for (unsigned axis = 0; axis < 3 && request.has_offsets; ++axis)
+      query.offsets[axis] = std::bit_cast<std::int32_t>(take());
+    locate(image, request, query, footprints[lane]);
+  });
+}
+
+/// Reads tap after tap, each for all lanes. One with no weight is not read.
+void read_taps(Warp& warp, const Instruction& instruction, const Texture& image,
+               const Footprints& footprints, Taps& taps) {
+  const AccessMode mode{.space = Space::global,
+                        .size = static_cast<std::uint8_t>(image.format.element_bytes())};
+  std::optional<Texel> border;
+  Addresses addresses{};
+  Pointers pointers;
+  for (unsigned tap = 0, count = 1; tap < count; ++tap) {
+    LaneMask readers = 0;
+    for_each_lane(warp.mask, [&](unsigned lane) {
+      const Footprint& footprint = footprints[lane];
+      count = std::max(count, 4 * footprint.squares);
+      if ((tap != 0 && tap >= 4 * footprint.squares) || footprint.weights[tap] == 0) return;
+      addresses[lane] = footprint.addresses[tap];
+      if (addresses[lane] != Footprint::border) {
+        readers |= lane_bit[lane];
+        return;
+      }
+      if (!border) border = texture::border_texel(image.format, image.border);
+      taps[lane][tap] = *border;
+    });
+    if (readers == 0) continue;
+    const OnlyLanes only{warp, readers};
+    resolve(warp, instruction, mode, addresses, pointers);
+    for_each_lane(readers, [&](unsigned lane) {
+      taps[lane][tap] =
+          texture::unpack(image.format, pointers[lane], footprints[lane].indices[tap]);
+    });
+  }
+}
+
+Texel value_of_sample(const TexelFormat& format, int gathered, const Footprint& footprint,
+                      const std::array<Texel, 16>& taps) {
+  if (footprint.squares == 0)
+    return footprint.weights[0] != 0 ? texture::convert(format, taps[0]) : Texel{};
+  if (gathered < 0)
+    return texture::blend(format, taps.data(), footprint.weights.data(), footprint.squares);
+  const auto at = [&](unsigned tap) {
+    // These go through the filter, which gives them 16 bits.
+    constexpr std::array<std::int16_t, 4> alone{texture::whole_weight};
+    const Texel value = format.kind == TexelFormat::Kind::snorm
+                            ? texture::blend(format, &taps[tap], alone.data(), 1)
+                            : texture::convert(format, taps[tap]);
+    return value[static_cast<unsigned>(gathered)];
+  };
+  return {at(2), at(3), at(1), at(0)};
+}
+
+void sample_texture(Warp& warp, const Instruction& instruction, const Texture& image) {
+  const ir::Instruction& step = *instruction.ir;
+  const auto& request = step.detail<SampleRequest>();
+  if (image.is_anisotropic && request.level == SampleRequest::Level::from_gradients) {
+    throw Trap{FaultKind::unsupported, first_lane(warp.mask),
+               "the simulator does not support anisotropic filtering"};
+  }
+  Footprints footprints;
+  Taps taps;
+  locate_samples(warp, instruction, image, footprints);
+  read_taps(warp, instruction, image, footprints, taps);
+  const unsigned count = step.result_count - 1U;
+  for_each_lane(warp.mask, [&](unsigned lane) {
+    Texel value = value_of_sample(image.format, request.gathered, footprints[lane], taps[lane]);
+    if (step.type == Type::f16 || step.type == Type::f16x2) {
+      for (std::uint32_t& channel : value) channel = texture::narrow_to_half(channel);
+      if (count == 2) value = {value[0] | value[1] << 16U, value[2] | value[3] << 16U};
+    }
+    for (unsigned i = 0; i < count; ++i)
+      warp.row<std::uint32_t>(instruction.operands[i])[lane] = value[i];
+  });
+  warp.set_predicate(instruction.operands[count], all_lanes);  // No array is sparse.
+}
+
+/// The layers count as the axis after the last.
+void measure_image(Warp& warp, const Instruction& instruction, const Texture& image) {
+  const unsigned axis = instruction.ir->variant;
+  const Geometry shape = image.geometry;
+  const Source<std::uint32_t> levels{warp, instruction.operands[2]};
+  write_active(warp, instruction.operands[0], [&](unsigned lane) {
+    if (levels[lane] >= image.levels.size()) return 0U;
+    const auto& size = image.levels[levels[lane]].size;
+    std::int64_t extent = axis < shape.axes ? size[axis] : 0;
+    if (axis == shape.axes && (shape.is_layered || (shape.is_cube && image.is_surface))) {
+      extent = shape.is_cube && !image.is_surface ? size[2] / 6 : size[2];
+    } else if (axis == 1 && shape.axes == 1 && !image.is_surface && !image.is_buffer) {
+      extent = 1;
+    }
+    return static_cast<std::uint32_t>(extent);
+  });
+}
+
+}  // namespace
+
+void register_textures(HandlerTable& table) {
+  table.add(Opcode::sample, on_objects<sample_texture, false>);
+  table.add(Opcode::texture_size, on_objects<measure_image, false>);
+  table.add(Opcode::surface_size, on_objects<measure_image, true>);
+}
+
+}  // namespace cujit::sim
