@@ -1,5 +1,6 @@
-// sim_check_workload KERNEL SCALE: prints a launch's best CPU and wall seconds, the bytes that it
-// touches, and how much the process grew for it. figures.py runs it under each set of checks.
+// sim_check_workload KERNEL SCALE: prints a launch's best CPU and wall seconds, its first wall
+// seconds, the bytes that it touches, and how much the process grew for it. figures.py runs it
+// under each set of checks.
 
 #include <algorithm>
 #include <chrono>
@@ -33,9 +34,13 @@ int main(int argc, char** argv) {
   const int scale = std::stoi(argv[2]);
   const cujit::Device device{0};
   const cujit::Stream stream{device};
-  const auto kernel = cujit::Program::from_file(KERNELS_FILE).kernel(device, name);
+  const auto kernel =
+      cujit::Program::from_file(KERNELS_FILE).kernel(device, name, {.flags = {"-default-device"}});
   const int tiles = static_cast<int>(std::lround(13 * std::cbrt(scale)));
-  const int n = name == "matmul" ? tiles * tiles * 256 : scale << 20;
+  const bool rotates = name.starts_with("rotate");
+  const int n = name == "matmul" ? tiles * tiles * 256
+                : rotates        ? scale
+                                 : scale << (name == "collatz" ? 15 : 20);
 
   forget_peak();
   const long before = peak_bytes();
@@ -46,6 +51,7 @@ int main(int argc, char** argv) {
   stream.fill(y, 1.0F);
   double cpu = HUGE_VAL;
   double wall = HUGE_VAL;
+  double first_wall = 0;
   for (int round = 0; round < 4; ++round) {
     stream.synchronize();
     const std::clock_t cpu_start = std::clock();
@@ -53,13 +59,17 @@ int main(int argc, char** argv) {
     if (name == "saxpy") stream.launch(kernel, cujit::cover(n, 256), 2.0F, x, y, n);
     if (name == "stencil") stream.launch(kernel, cujit::cover(n, 256), x, y, n);
     if (name == "reduce") stream.launch(kernel, cujit::cover(n, 256), x, y, count);
+    if (name == "collatz") stream.launch(kernel, cujit::cover(n, 256), y.as<unsigned>());
+    if (name == "histogram") stream.launch(kernel, {.grid = 512, .block = 256}, x, y, n);
+    if (rotates) stream.launch(kernel, {.grid = 1, .block = n}, y);
     if (name == "matmul")
       stream.launch(kernel, {.grid = {tiles, tiles}, .block = {16, 16}}, x, x, y, tiles * 16);
     stream.synchronize();
     cpu = std::min(cpu, static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC);
     wall = std::min(
         wall, std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count());
+    if (round == 0) first_wall = wall;
   }
-  std::printf("%g %g %zu %ld\n", cpu, wall, (x.size() + y.size()) * sizeof(float),
+  std::printf("%g %g %g %zu %ld\n", cpu, wall, first_wall, (x.size() + y.size()) * sizeof(float),
               peak_bytes() - before);
 }

@@ -1,6 +1,8 @@
 #include "sim/check/regions.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
+#include <utility>
 
 namespace cujit::sim::check {
 
@@ -16,6 +18,11 @@ std::string Label::describe(std::uint64_t address) const {
     shown.erase(0, end + 2);
   }
   return fmt::format("offset {} of {} ({} bytes of {} memory)", offset, shown, size, memory);
+}
+
+const Label& label_at(std::span<const Label> labels, std::uint64_t address) {
+  const auto after = std::ranges::upper_bound(labels, address, {}, &Label::base);
+  return after == labels.begin() ? *after : after[-1];
 }
 
 void Regions::add(std::shared_ptr<Region> region) {
@@ -61,10 +68,22 @@ std::optional<Regions::Neighbour> Regions::nearest(std::uint64_t address) const 
   return best;
 }
 
+std::uint32_t Regions::origin_number(const OriginKey& key, const Party& party) {
+  const std::lock_guard lock{mutex_};
+  const auto [entry, is_new] = origin_numbers_.try_emplace(key, next_origin_);
+  if (is_new) origins_[next_origin_++] = {party};
+  return entry->second;
+}
+
+std::uint32_t Regions::reserve_origins(std::size_t count) {
+  const std::lock_guard lock{mutex_};
+  return std::exchange(next_origin_, next_origin_ + static_cast<std::uint32_t>(count));
+}
+
 Finding Regions::explain(const Region& region, const History::Conflict& conflict,
                          Party later) const {
   const std::lock_guard lock{mutex_};
-  Party earlier = origins_[conflict.earlier.origin];
+  Party earlier = origins_.at(conflict.earlier.origin).party;
   earlier.stream = conflict.earlier.stream;
   return {Check::stream,
           "conflicting work has no stream, event or graph edge to order it",

@@ -1,17 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "sim/check/finding.hpp"
 #include "sim/check/history.hpp"
 #include "sim/check/written_bytes.hpp"
+#include <unordered_map>
+#include <span>
 
 namespace cujit::sim::check {
 
@@ -26,6 +26,9 @@ struct Label {
   [[nodiscard]] std::string describe(std::uint64_t address) const;
 };
 
+/// Of `labels`, which are in order of address, the last that starts at or below `address`.
+const Label& label_at(std::span<const Label> labels, std::uint64_t address);
+
 /// What the checks know of one allocation.
 struct Region : Label {
   /// The last task of a chain to use it.
@@ -38,11 +41,12 @@ struct Region : Label {
   explicit Region(Label label) : Label{std::move(label)}, written{size}, history{size} {}
 
   bool host_can_poll = false;
+  bool can_be_restored = true;  ///< Whether a launch on trial may write to it.
   bool tracks_writes = true;  ///< If not, all of it counts as written.
   std::atomic<bool> is_freed = false;
   HostStack allocated_by;
 
-  /// Guards the rest. Nothing else is locked while it is held.
+  /// Guards the rest, except during a trial. Nothing else is locked while it is held.
   std::mutex mutex;
   WrittenBytes written;
   History history;
@@ -69,15 +73,17 @@ class Regions {
   /// The one that a stray address was most likely meant for, if any is near.
   std::optional<Neighbour> nearest(std::uint64_t address) const;
 
-  /// A kernel and one of its instructions, or a kind of copy and its caller.
-  using OriginKey = std::tuple<std::uint64_t, std::uint32_t, HostStack>;
-  /// The number of a place that uses memory. `describe` gives its Party, the first time.
+  /// A kind of copy, and its caller.
+  using OriginKey = std::pair<std::uint32_t, HostStack>;
+  /// The number of a place that uses memory.
+  std::uint32_t origin_number(const OriginKey& key, const Party& party);
+  /// The first of as many numbers as a kernel has locations.
+  std::uint32_t reserve_origins(std::size_t count);
+  /// Of the calls for one of those, the one of the lowest `rank` says what it is.
   template <class Describe>
-  std::uint32_t origin_number(const OriginKey& key, const Describe& describe) {
+  void describe_origin(std::uint32_t number, std::uint64_t rank, const Describe& describe) {
     const std::lock_guard lock{mutex_};
-    const auto [entry, is_new] = origin_numbers_.try_emplace(key, origins_.size());
-    if (is_new) origins_.push_back(describe());
-    return entry->second;
+    if (Origin& origin = origins_[number]; rank < origin.rank) origin = {describe(), rank};
   }
   /// The finding for a conflict in `region` with a `later` access.
   Finding explain(const Region& region, const History::Conflict& conflict, Party later) const;
@@ -87,10 +93,16 @@ class Regions {
     std::shared_ptr<Region> live;
   };
 
+  struct Origin {
+    Party party;
+    std::uint64_t rank = UINT64_MAX;
+  };
+
   mutable std::mutex mutex_;
   std::map<std::uint64_t, Entry> entries_;
   std::map<OriginKey, std::uint32_t> origin_numbers_;
-  std::deque<Party> origins_;
+  std::unordered_map<std::uint32_t, Origin> origins_;
+  std::uint32_t next_origin_ = 0;
 };
 
 /// What all the parts of the checker share.

@@ -10,6 +10,7 @@
 
 #include "sim/exec/run/block.hpp"
 #include "sim/exec/run/grid.hpp"
+#include "sim/exec/trial.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -54,8 +55,12 @@ Fault fault_without_place(FaultKind kind, std::string message) {
 /// on hardware, and any other needs memory for one block a worker.
 class Worker {
  public:
-  Worker(Grid& grid, unsigned workers)
-      : grid_{grid}, launch_{grid.launch()}, workers_{workers}, blocks_{launch_.grid.volume()} {
+  Worker(Grid& grid, unsigned workers, std::atomic<std::uint64_t>& taken)
+      : grid_{grid},
+        taken_{taken},
+        launch_{grid.launch()},
+        workers_{workers},
+        blocks_{launch_.grid.volume()} {
     constexpr std::uint64_t warps_per_sm = 64;
     constexpr std::uint64_t shared_bytes_per_sm = 228 * 1024;
     const auto blocks_per_sm =
@@ -99,7 +104,7 @@ class Worker {
 
   bool admit() {
     if (next_ == end_) {
-      next_ = std::min(grid_.next_block.fetch_add(batch_, std::memory_order_relaxed), blocks_);
+      next_ = std::min(taken_.fetch_add(batch_, std::memory_order_relaxed), blocks_);
       end_ = std::min(next_ + batch_, blocks_);
       if (next_ == end_) return false;
     }
@@ -107,6 +112,8 @@ class Worker {
     if (spare_.empty()) spare_.push_back(std::make_unique<Block>(grid_, ranges_));
     resident_.push_back(std::move(spare_.back()));
     spare_.pop_back();
+    // What a block reads of the clock must not depend on which thread runs it.
+    if (launch_.is_on_trial) grid_.restart_count_of_time();
     if (launch_.observer != nullptr) launch_.observer->block_begin(next_);
     resident_.back()->start(next_++);
     return true;
@@ -137,6 +144,7 @@ class Worker {
 
     idle_rounds_ = is_idle ? idle_rounds_ + 1 : 0;
     if (++rounds_ % patience_when_busy == 0) admit_more(kept);
+    if (launch_.is_on_trial && (is_stalled() || launch_.trial->is_void)) throw Mistrial{};
     if (launch_.is_stalled != nullptr && is_stalled()) *launch_.is_stalled = true;
     if (is_idle) wait_for_others();
   }
@@ -155,6 +163,7 @@ class Worker {
   }
 
   Grid& grid_;
+  std::atomic<std::uint64_t>& taken_;
   const Launch& launch_;
   unsigned workers_;
   std::uint64_t blocks_;
@@ -182,13 +191,22 @@ LaunchResult run_kernel(const LoadedImage& image, const KernelInfo& kernel, cons
     return {grid.take_fault()};
   }
 
-  const auto workers = static_cast<unsigned>(std::min<std::uint64_t>(
-      launch.observer != nullptr ? 1 : pool.threads(), launch.grid.volume()));
+  auto workers =
+      static_cast<unsigned>(std::min<std::uint64_t>(pool.threads(), launch.grid.volume()));
+  if (launch.trial != nullptr) {
+    auto result =
+        try_kernel(grid, pool, workers, [&](Grid& own, std::atomic<std::uint64_t>& taken) {
+          const DefaultFloatingPoint environment;
+          Worker{own, workers, taken}.run();
+        });
+    if (result) return std::move(*result);
+  }
+  if (launch.observer != nullptr) workers = 1;
   if (launch.observer != nullptr) launch.observer->launch_begin(grid);
   pool.run(workers - 1, [&] {
     const DefaultFloatingPoint environment;
     try {
-      Worker{grid, workers}.run();
+      Worker{grid, workers, grid.next_block}.run();
     } catch (const std::bad_alloc&) {
       grid.fail(fault_without_place(FaultKind::out_of_memory,
                                     "the host has no memory left for the kernel's threads"));

@@ -15,6 +15,7 @@ namespace cujit::sim {
 
 class BoundsObserver;
 class Observer;
+class Trial;
 
 /// One launch. The caller has checked it against the device's limits and the kernel's.
 struct Launch {
@@ -37,6 +38,9 @@ struct Launch {
   /// Set once the launch seems to wait for something outside itself.
   std::atomic<bool>* is_stalled = nullptr;
   Dim3 cluster{1, 1, 1};  ///< In blocks.
+  /// If it is given and does not turn out void, `observer` is never called.
+  Trial* trial = nullptr;
+  bool is_on_trial = false;
 };
 
 struct LaunchResult {

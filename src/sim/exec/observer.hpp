@@ -14,6 +14,7 @@
 namespace cujit::sim {
 
 struct Frame;
+class Warp;
 
 /// Some lanes of one warp at one instruction. Lane l is thread `32 * warp + l` of its block,
 /// counting x fastest.
@@ -101,6 +102,8 @@ class LaunchView {
   [[nodiscard]] virtual const std::byte* contents(Space space, std::uint64_t address) const = 0;
   /// During a call with a Site: the locations of the calls that led there, innermost first.
   [[nodiscard]] virtual std::vector<std::uint32_t> call_stack() const = 0;
+  /// During a call with a Site: its warp.
+  [[nodiscard]] virtual Warp& running() const = 0;
   /// The global memory that the launch itself provides for grid synchronisation.
   [[nodiscard]] virtual MemoryRange workspace() const = 0;
 
@@ -108,7 +111,8 @@ class LaunchView {
   ~LaunchView() = default;
 };
 
-/// Called on one thread alone, in an order that depends only on the kernel and its input. Several
+/// Called on one thread alone, in an order that depends only on the kernel and its input; but see
+/// Trial. Several
 /// blocks may be live at once: all those of a cluster begin before any of them runs, and others if
 /// they wait for each other.
 class Observer {
@@ -143,6 +147,12 @@ class Observer {
   virtual void shuffle(const Site& /*site*/, const LaneMask* /*members*/,
                        const std::uint32_t* /*origins*/) {}
   virtual void exit(const Site& /*site*/) {}
+  /// After `Warp::follow`, before each instruction of that warp, until this returns false. The site
+  /// has the lanes from before the guard, and `lanes` those from after it.
+  virtual bool step(const Site& /*site*/, const Instruction& /*instruction*/,
+                    const Lanes& /*lanes*/) {
+    return false;
+  }
 
   // These stand for the accesses to an `mbarrier` object too.
   virtual void phase_init(const Site& /*site*/, PhaseBarrier /*barrier*/) {}

@@ -130,6 +130,7 @@ CUJIT_OPCODE(alloca_, acts, "")
 CUJIT_OPCODE(save_stack, acts, "")
 CUJIT_OPCODE(restore_stack, acts, "")
 CUJIT_OPCODE(sleep, acts, "")
+CUJIT_OPCODE(await_primary, acts, "")  // `griddepcontrol.wait`
 CUJIT_OPCODE(ret, stops, "")
 CUJIT_OPCODE(exit, stops, "")
 CUJIT_OPCODE(trap, stops, "")

@@ -5,13 +5,14 @@ cujit_add_program(check_corpus SOURCES corpus/host_cases.cpp LIBRARIES cujit::cu
 target_compile_options(check_corpus PRIVATE -g1)
 add_test(NAME sim.check.corpus COMMAND Python3::Interpreter
   "${CMAKE_CURRENT_SOURCE_DIR}/run_corpus.py" $<TARGET_FILE:check_corpus> --cujit $<TARGET_FILE:cujit::cli>)
+cujit_add_program(check_threads SOURCES threads_test.cpp LIBRARIES cujit::cujit)
 add_test(NAME sim.check.command COMMAND Python3::Interpreter
   "${CMAKE_CURRENT_SOURCE_DIR}/command_test.py" $<TARGET_FILE:cujit::cli> $<TARGET_FILE:check_corpus>
-  $<TARGET_FILE:cujit_sim_preload>)
+  $<TARGET_FILE:check_threads> $<TARGET_FILE:cujit_sim_preload>)
 
 # CUB, cooperative groups, libcu++, locks and flags come out clean.
 cujit_add_program(check_kernels SOURCES run_kernels.cpp LIBRARIES cujit::cujit)
-set(kernels idioms.cu groups.cu language.cu libraries.cu matrices.cu)
+set(kernels idioms.cu groups.cu language.cu libraries.cu matrices.cu block_algorithms.cu pipelines.cu)
 list(TRANSFORM kernels PREPEND ../exec/kernels/ FOR 1 4)
 cujit_add_gpu_test(NAME sim.check.clean COMMAND check_kernels ${kernels} MODE sim CHECK all
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

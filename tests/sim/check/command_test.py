@@ -1,17 +1,18 @@
 """What `cujit sim --check` does with findings.
 
-Takes the paths of cujit, check_corpus and the library for LD_PRELOAD.
+Takes the paths of cujit, check_corpus, check_threads and the library for LD_PRELOAD.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-CUJIT, PROGRAM, PRELOAD = sys.argv[1:]
+CUJIT, PROGRAM, THREADS, PRELOAD = sys.argv[1:]
 CORPUS = str(Path(__file__).resolve().parent / "corpus")
 RACE = [PROGRAM, CORPUS, "race.cu", "block_index_forgotten", "bug"]
 
@@ -52,6 +53,25 @@ class Command(unittest.TestCase):
         first, second = (sim(["--check", "all", "--seed", "3"], RACE).stderr for _ in range(2))
         self.assertIn("race: ", first)
         self.assertEqual(first, second)
+
+    def test_findings_and_results_are_the_same_on_any_number_of_threads(self) -> None:
+        kernels = str(Path(CORPUS).with_name("threads_test.cu"))
+        for name, output, checks in [
+            ("clean", "20489600", []),
+            ("races", "12800", ["race"]),
+            ("prints", "once\n12800", []),
+            ("reads_what_a_later_block_writes", "12800", ["uninit", "race"]),
+            ("waits_for_the_last_block", "12800", []),
+            ("is_overtaken", "12800", ["stream"]),
+        ]:
+            with self.subTest(name):
+                runs = [
+                    sim(["--check", "all", "--threads", threads], [THREADS, kernels, name])
+                    for threads in ("1", "2", "7", "16")
+                ]
+                self.assertEqual({run.stdout.strip() for run in runs}, {output})
+                self.assertEqual({run.stderr for run in runs}, {runs[0].stderr})
+                self.assertEqual(re.findall(r"^cujit sim: (\w+): ", runs[0].stderr, re.M), checks)
 
     def test_a_suppression_hides_only_what_it_names(self) -> None:
         self.assertEqual(self.suppressing("race:block_*_forgotten").returncode, 0)

@@ -98,3 +98,36 @@ KERNEL(producer_and_consumer_warps) {
     }
   }
 }
+
+KERNEL(volatile_flags_there_and_back) {
+  volatile int* const turn = scratch;
+  for (int round = 0; round < 3 && t == 0; ++round) {
+    while (*turn != round * blocks + blockIdx.x) {
+    }
+    *turn = *turn + 1;
+  }
+}
+
+KERNEL(volatile_flag_that_is_only_tested) {
+  __shared__ int is_done;
+  volatile int* const found = scratch;
+  if (t == 0) is_done = *found;
+  __syncthreads();
+  if (is_done == 0 && t == 77) *found = 1;
+  if (*found != 0) return;
+  scratch[1 + blockIdx.x * threads + t] = t;
+}
+
+KERNEL(volatile_data_within_a_warp) {
+  __shared__ volatile int sums[threads];
+  sums[t] = t;
+  __syncthreads();
+  for (int step = 32; step > 0 && t < 32; step /= 2) sums[t] = sums[t] + sums[t + step];
+  if (t == 0) scratch[blockIdx.x] = sums[0];
+}
+
+KERNEL(block_atomics_then_a_device_one) {
+  atomicAdd_block(scratch + 1 + blockIdx.x, t);
+  __syncthreads();
+  if (t == 0) atomicAdd(scratch, scratch[1 + blockIdx.x]);
+}

@@ -21,9 +21,11 @@ int main(int argc, char** argv) try {
       const std::string name = source.substr(at, source.find(')', at) - at);
       const auto finished = stream.upload(std::vector<unsigned>(1));
       const auto scratch = stream.upload(std::vector<int>(1 << 14));
+      // Only other launches run their blocks in parallel.
+      const bool cooperative = source.find("this_grid") != std::string::npos;
       stream.launch(module.kernel(name),
-                    {.grid = 6, .block = 128, .shared_bytes = 512, .cooperative = true}, finished,
-                    scratch);
+                    {.grid = 6, .block = 128, .shared_bytes = 512, .cooperative = cooperative},
+                    finished, scratch);
       if (stream.download(finished)[0] != 6 * 128)
         throw std::runtime_error{name + " did not finish"};
     }

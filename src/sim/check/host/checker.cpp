@@ -8,6 +8,7 @@
 #include "sim/check/host/turns.hpp"
 #include "sim/check/kernel/bounds_checker.hpp"
 #include "sim/check/kernel/kernel_checker.hpp"
+#include "sim/check/trial/launch_trial.hpp"
 #include "sim/machine/code/module.hpp"
 #include "sim/machine/machine.hpp"
 #include "sim/machine/work/stream.hpp"
@@ -37,6 +38,7 @@ class Checker final : public MachineObserver {
     const auto region = std::make_shared<Region>(
         Label{allocation.base, allocation.size, allocation.name, allocation.kind_name()});
     region->host_can_poll = allocation.is_host() || allocation.kind == MemoryKind::managed;
+    region->can_be_restored = !allocation.is_host() && allocation.kind != MemoryKind::imported;
     // The host's own stores go unseen, as do those through another mapping of the same pages.
     region->tracks_writes = !region->host_can_poll && allocation.kind != MemoryKind::mapping &&
                             allocation.kind != MemoryKind::imported;
@@ -49,9 +51,7 @@ class Checker final : public MachineObserver {
 
   // What other processes write goes unseen.
   void exported(const Allocation& allocation) override {
-    const auto region = checks_.regions.find(allocation.base);
-    const std::lock_guard lock{region->mutex};
-    region->written.mark(0, region->size);
+    checks_.regions.find(allocation.base)->written.stop_tracking();
   }
 
   void host_pages_lost(std::uint64_t base) override {
@@ -98,6 +98,13 @@ class Checker final : public MachineObserver {
     for (const TaskPtr& earlier : after)
       work->after.push_back(std::static_pointer_cast<Work>(earlier->note));
     if (task.stream) work->stream = static_cast<std::uint32_t>(task.stream->id());
+    const auto* launch = std::get_if<KernelLaunch>(&task.operation);
+    work->is_kernel = launch != nullptr;
+    for (const auto& earlier : work->after) {
+      if (launch != nullptr && launch->is_dependent && task.stream && earlier->is_kernel &&
+          earlier->stream == work->stream)
+        work->primary = earlier.get();
+    }
     if (!is_any<Marker, EventRecord, EventWait>(task))
       work->caller = is_in_body ? caller() : HostStack::here();
     if (const auto* copy = std::get_if<Copy>(&task.operation); copy && checks_.has(Check::stream)) {
@@ -114,22 +121,20 @@ class Checker final : public MachineObserver {
   void ready(const Task& task) override { turns_.add(task); }
 
   bool holds_back(const Task& task) override {
-    return is_any<Free, GraphFree>(task) && turns_.must_wait(task);
+    return (is_any<Free, GraphFree>(task) && turns_.must_wait(task)) || disturbs_trial(task);
   }
 
   void started(const Task& task) override {
-    if (is_any<KernelLaunch, Copy, Fill>(task) ||
+    if (is_any<KernelLaunch, Copy, Fill>(task) || disturbs_trial(task) ||
         (is_any<Free, GraphFree>(task) && task.is_held_back))
       turns_.wait(task);
     performing = &task;
     Work& work = work_of(task);
-    const auto after = std::exchange(work.after, {});
-    for (const auto& earlier : after) work.clock.join(earlier->clock);
-    if (!after.empty()) work.last_chain = after.front()->last_chain;
     work.clock.join(told_host_);
     for (const auto& [id, running] : launches_) {
       if (running.work.tells_host) work.clock.add(running.work.moment);
     }
+    follow_predecessors(work);
     if (is_any<KernelLaunch, Copy, Fill, ValueAccess, PoolAlloc, GraphAlloc>(task))
       join_a_chain(work);
     // A host function can tell any host thread that the stream has come this far.
@@ -140,8 +145,20 @@ class Checker final : public MachineObserver {
   void configure(const Task& task, Launch& launch) override {
     Running& running = launches_.try_emplace(task.id, checks_, work_of(task)).first->second;
     if (checks_.reporter.settings.watches_kernels()) {
-      running.observer = make_kernel_checker(checks_, work_of(task),
-                                             std::get<KernelLaunch>(task.operation).function->id());
+      const auto& kernel = std::get<KernelLaunch>(task.operation);
+      const CheckedLaunch checked{
+          checks_, running.work,
+          kernels_
+              .try_emplace(kernel.function->id(), checks_.regions,
+                           kernel.module->loaded().image().program(), kernel.function->info)
+              .first->second};
+      running.observer = make_kernel_checker(checked);
+      // Work that is under way beside it would see what a trial then takes back.
+      if (!launch.cooperative && launch.grid.volume() > launch.cluster.volume() &&
+          !checked.kernel.needs_one_thread && turns_.is_alone(task)) {
+        launch.trial = &running.trial.emplace(checked);
+        running.work.is_on_trial = true;
+      }
     }
     launch.observer = running.observer.get();
     launch.bounds =
@@ -174,6 +191,7 @@ class Checker final : public MachineObserver {
     if (const auto* access = std::get_if<ValueAccess>(&task.operation); access && access->wait) {
       check_value_access(checks_, work, *access);
     }
+    if (work.is_kernel) work.before = work.clock;
     work.clock.add(work.moment);
     work.is_done = true;
     finished_in_[task.context->id()].join(work.clock);
@@ -199,10 +217,27 @@ class Checker final : public MachineObserver {
     Work& work;
     BoundsChecker bounds;
     std::unique_ptr<Observer> observer;
+    std::optional<LaunchTrial> trial;
   };
 
   static HostStack caller() {
     return performing != nullptr ? work_of(*performing).caller : HostStack::here();
+  }
+
+  [[nodiscard]] bool disturbs_trial(const Task& task) const {
+    const auto* access = std::get_if<ValueAccess>(&task.operation);
+    return access != nullptr && !access->wait && turns_.has_trial();
+  }
+
+  static void follow_predecessors(Work& work) {
+    if (work.primary != nullptr) work.early_clock = work.clock;
+    const auto after = std::exchange(work.after, {});
+    for (const auto& earlier : after) {
+      work.clock.join(earlier->clock);
+      if (work.early_clock)
+        work.early_clock->join(earlier.get() == work.primary ? earlier->before : earlier->clock);
+    }
+    if (!after.empty()) work.last_chain = after.front()->last_chain;
   }
 
   /// Continues the chain of the work before it if it can. Else it looks at only a few, in turn.
@@ -262,6 +297,7 @@ class Checker final : public MachineObserver {
   std::vector<std::uint32_t> chain_ends_;
   std::uint32_t last_tried_ = 0;
   std::uint32_t last_tick_ = 0;
+  std::unordered_map<std::uint64_t, KernelNotes> kernels_;  // By the function's id.
   std::map<std::uint64_t, Running> launches_;
   /// By address and then by stream, the last copy that was queued.
   std::unordered_map<std::uint64_t, std::map<std::uint32_t, std::shared_ptr<const Work>>>

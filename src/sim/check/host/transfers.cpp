@@ -22,7 +22,7 @@ class End {
              .chain = work.moment.chain & 0xffffffU,
              .flags = flags,
              .stream = work.stream} {
-    use_.origin = checks.regions.origin_number({0, kind, work.caller}, [&] { return party_; });
+    use_.origin = checks.regions.origin_number({kind, work.caller}, party_);
   }
   End(const End&) = delete;
   End& operator=(const End&) = delete;

@@ -8,6 +8,7 @@ using namespace std::chrono_literals;
 
 void Turns::remove(const machine::Task& task) {
   unfinished_.erase(task.id);
+  std::erase(running_, &task);
   wake_first();
 }
 
@@ -16,6 +17,7 @@ void Turns::wake_first() {
 }
 
 bool Turns::must_wait(const machine::Task& task) {
+  if (has_trial()) return true;
   for (auto& [id, earlier] : unfinished_) {
     if (id >= task.id) break;
     const machine::Operation& operation = earlier.task->operation;
@@ -43,6 +45,7 @@ void Turns::wait(const machine::Task& task) {
   wake_first();
   lock.release();
   unfinished_.at(task.id).has_begun = true;
+  running_.push_back(&task);
 }
 
 }  // namespace cujit::sim::check

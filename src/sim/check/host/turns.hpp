@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include <vector>
 #include "sim/check/work.hpp"
 #include "sim/machine/work/scheduler.hpp"
 
@@ -24,6 +25,14 @@ class Turns {
   [[nodiscard]] bool must_wait(const machine::Task& task);
   /// Releases the machine's lock until it is `task`'s turn.
   void wait(const machine::Task& task);
+  /// If so, every task must wait.
+  [[nodiscard]] bool has_trial() const {
+    return !running_.empty() && work_of(*running_.front()).is_on_trial;
+  }
+  /// Whether no other task has had its turn and is still running.
+  [[nodiscard]] bool is_alone(const machine::Task& task) const {
+    return running_.size() == 1 && running_.front() == &task;
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -37,6 +46,7 @@ class Turns {
   void wake_first();
 
   std::map<std::uint64_t, Entry> unfinished_;
+  std::vector<const machine::Task*> running_;
   /// By task. Whatever holds one up holds up all after it, so only the first is ever woken.
   std::map<std::uint64_t, std::condition_variable*> waiting_;
 };

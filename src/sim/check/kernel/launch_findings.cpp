@@ -11,7 +11,8 @@ namespace cujit::sim::check {
 
 std::string action_of(AccessKind kind, unsigned size) {
   constexpr std::array names{"read", "write", "atomic"};
-  return fmt::format("{}-byte {}", size, names[static_cast<std::size_t>(kind)]);
+  const char* const name = names[static_cast<std::size_t>(kind)];
+  return size != 0 ? fmt::format("{}-byte {}", size, name) : fmt::format("asynchronous {}", name);
 }
 
 Party party_of(const LaunchView& view, std::string action, std::uint64_t block, unsigned thread,

@@ -12,7 +12,7 @@
 
 namespace cujit::sim::check {
 
-/// "4-byte write"
+/// "4-byte write", or with no size "asynchronous write".
 std::string action_of(AccessKind kind, unsigned size);
 
 /// What a thread of a launch did. `calls` led it to `location`.
@@ -34,6 +34,7 @@ class LaunchFindings {
     ++entry.count;
   }
 
+  [[nodiscard]] bool is_empty() const { return entries_.empty(); }
   void withdraw(const Key& key) { entries_.erase(key); }
 
   /// Hands them over, with those of one source line as one.

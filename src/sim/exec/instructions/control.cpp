@@ -22,6 +22,11 @@ void sleep_lanes(Lanes& lanes, const Instruction& instruction) {
   warp_of(lanes).sleep(std::min(nanoseconds[first_lane(lanes.mask)], longest));
 }
 
+void await_primary(Lanes& lanes, const Instruction& instruction) {
+  const Warp& warp = warp_of(lanes);
+  if (warp.observer != nullptr) warp.observer->dependency_wait(warp.site(instruction));
+}
+
 void branch(Lanes& lanes, const Instruction& instruction) {
   warp_of(lanes).jump(&instruction + instruction.offset);
 }
@@ -41,6 +46,7 @@ void register_control(HandlerTable& table) {
   table.add(Opcode::miss_cases, miss_every_case);
   table.add(Opcode::unsupported, report_unsupported);
   table.add(Opcode::sleep, sleep_lanes);
+  table.add(Opcode::await_primary, await_primary);
 }
 
 }  // namespace cujit::sim

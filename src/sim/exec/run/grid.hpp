@@ -46,6 +46,7 @@ class Grid final : public LaunchView {
   [[nodiscard]] std::vector<Extent> shared_variables() const override;
   [[nodiscard]] const std::byte* contents(Space space, std::uint64_t address) const override;
   [[nodiscard]] std::vector<std::uint32_t> call_stack() const override;
+  [[nodiscard]] Warp& running() const override { return *observed; }
   [[nodiscard]] MemoryRange workspace() const override;
 
   /// The shared memory that a block would take on hardware.
@@ -60,6 +61,7 @@ class Grid final : public LaunchView {
   [[nodiscard]] MemoryRange find_range(std::uint64_t address) const;
   /// Nanoseconds. Under an observer they are counted rather than measured, so that runs repeat.
   std::uint64_t now();
+  void restart_count_of_time() { counted_time_ = 0; }
 
   /// Ends the launch. Of several faults, that of the first block is the one reported.
   void fail(Fault fault, std::uint64_t block = 0);

@@ -53,7 +53,7 @@ void Warp::start() {
   path_count_ = 1;
   budget_ = rounds_per_turn;
   wake_time_ = 0;
-  is_blocked_ = is_spinning_ = has_polled_ = false;
+  is_blocked_ = is_followed_ = is_spinning_ = has_polled_ = false;
   if (polls_in_use_) polls_ = {};
   polls_in_use_ = false;
 }
@@ -65,6 +65,8 @@ Pause Warp::run(std::uint64_t& count) {
   if (observer != nullptr) grid.observed = this;
 
   while (select()) {
+    if (is_followed_) [[unlikely]]
+      show_step();
     // The running lanes change only with a call to `split` or `exit`, which ends this loop.
     const LaneMask lanes = active;
     std::uint64_t executed = 0;
@@ -87,6 +89,12 @@ Pause Warp::run(std::uint64_t& count) {
   if (wake_yielded()) return has_progressed_ ? Pause::busy : Pause::spinning;
   is_blocked_ = true;
   return Pause::blocked;
+}
+
+void Warp::show_step() {
+  stop_ = nullptr;
+  mask = active & predicate(pc->guard);
+  is_followed_ = observer->step({block.index(), index, active, pc->location}, *pc, *this);
 }
 
 bool Warp::select() {

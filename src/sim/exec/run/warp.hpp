@@ -97,6 +97,12 @@ class Warp : public Lanes {
   /// Records that a wait has ended, so that the warp is not taken for idle.
   void note_progress() { has_progressed_ = true; }
   void sleep(std::uint64_t nanoseconds);
+  /// Turns on `Observer::step`.
+  void follow() {
+    is_followed_ = true;
+    stop_ = nullptr;
+  }
+  [[nodiscard]] bool is_followed() const { return is_followed_; }
 
   // For the block, and for warp operations that complete.
   [[nodiscard]] std::span<Path> paths() { return {paths_.data(), path_count_}; }
@@ -142,11 +148,13 @@ class Warp : public Lanes {
   bool select();
   void settle();
   bool wake_yielded();
+  void show_step();
 
   const Instruction* stop_ = nullptr;  // The running path goes on while `pc` is below this.
   int budget_ = 0;                     // Loop rounds and calls until the warp's turn ends.
   bool has_yielded_ = false;
   bool is_blocked_ = false;
+  bool is_followed_ = false;
   bool is_unsettled_ = false;
   bool is_spinning_ = false;
   bool has_polled_ = false;

@@ -198,6 +198,8 @@ void apply_attribute(KernelLaunch& launch, CUlaunchAttributeID id,
     set_cooperative(launch, value.cooperative != 0);
   } else if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY) {
     launch.priority = value.priority;
+  } else if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
+    launch.is_dependent = value.programmaticStreamSerializationAllowed != 0;
   } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
              Dim3{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}.volume() > 1) {
     fail_unsupported("a thread block cluster");

@@ -37,6 +37,7 @@ struct KernelLaunch {
   std::vector<std::byte> parameters{};
   bool cooperative = false;
   int priority = 0;
+  bool is_dependent = false;  ///< It may start before the launch before it has ended.
 };
 
 struct Copy {

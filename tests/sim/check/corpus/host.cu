@@ -1,6 +1,8 @@
-// The kernels that host_cases.cpp launches. They are right in themselves.
+// The kernels that host_cases.cpp launches. Most are right in themselves.
 
-extern "C" __global__ void produce(int* data) { data[threadIdx.x] = threadIdx.x; }
+extern "C" __global__ void produce(int* data) {
+  data[threadIdx.x] = threadIdx.x;  // finds dependent_reads_before_its_wait dependent_waits_in_one_warp
+}
 
 extern "C" __global__ void consume(const int* data, int* out) {
   out[threadIdx.x] = data[threadIdx.x];  // finds launch_after_free launch_after_async_free
@@ -11,4 +13,29 @@ extern "C" __global__ void count(int* total) { atomicAdd(total, 1); }
 extern "C" __global__ void make_node(int** node, bool frees) {
   *node = static_cast<int*>(malloc(64));
   if (frees) free(*node);
+}
+
+__device__ void wait_for_primary() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+extern "C" __global__ void wait_first(const int* data, int* out) {
+  out[threadIdx.x] = 0;
+  wait_for_primary();
+  out[threadIdx.x] += data[threadIdx.x];
+}
+
+extern "C" __global__ void wait_after_reading(const int* data, int* out) {
+  const int value = data[threadIdx.x];  // finds dependent_reads_before_its_wait
+  wait_for_primary();
+  out[threadIdx.x] = value;
+}
+
+template <bool bug>
+__global__ void wait_in_one_warp(const int* data, int* out) {
+  if (threadIdx.x == 0) wait_for_primary();
+  if (!bug) __syncthreads();
+  out[threadIdx.x] = data[threadIdx.x];  // finds dependent_waits_in_one_warp
 }

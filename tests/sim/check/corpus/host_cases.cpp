@@ -1,4 +1,5 @@
-// check_corpus FOLDER FILE NAME bug|fixed: runs one case, on a GPU or on the simulator.
+// check_corpus FOLDER FILE NAME bug|fixed [ARCH THREADS SHARED_BYTES]: runs one case, on a GPU or on
+// the simulator.
 // cujit's owners would prevent most of the host's bugs, so those use the driver's calls.
 
 #include <cstdio>
@@ -30,6 +31,11 @@ struct Host {
     const cujit::Kernel& kernel = loaded.emplace_back(program.kernel(device, name));
     CUJIT_CALL(at, cuLaunchKernel, kernel.native(), 1, 1, 1, threads, 1, 1, 0, stream, arguments,
                nullptr);
+  }
+  /// From `x` to `y`, as a launch that may overlap the one before it.
+  void launch_dependent(const char* name) {
+    first.launch(loaded.emplace_back(program.kernel(device, name)),
+                 {.grid = 1, .block = n, .programmatic = true}, x_owner, y_owner);
   }
   void a_then_b() const { second.wait(first); }
   [[nodiscard]] CUdeviceptr allocate_on(CUstream stream) const {
@@ -199,7 +205,18 @@ CASE(leak, heap_node_kept) {
   h.launch(h.a, "make_node", h.x, h.bug ? 0 : 1, 1);  // finds heap_node_kept
 }
 
-void run_kernel_case(const cujit::Program& program, const std::string& name) {
+CASE(race, dependent_reads_before_its_wait) {
+  h.launch(h.a, "produce", h.x);
+  h.launch_dependent(h.bug ? "wait_after_reading" : "wait_first");
+}
+
+CASE(race, dependent_waits_in_one_warp) {
+  h.launch(h.a, "produce", h.x);
+  h.launch_dependent(h.bug ? "wait_in_one_warp<true>" : "wait_in_one_warp<false>");
+}
+
+void run_kernel_case(const cujit::Program& program, const std::string& name,
+                     std::span<const std::string> how) {
   const cujit::Device device{0};
   const cujit::Stream stream{device};
   std::vector<int> values(n);
@@ -209,16 +226,19 @@ void run_kernel_case(const cujit::Program& program, const std::string& name) {
   const cujit::DevicePtr<int> fresh{device, n};
   stream.copy(values, in);
   stream.fill(out, 0);
-  stream.launch(program.kernel(device, name), {.grid = 2, .block = 64, .shared_bytes = 256}, in,
-                out, fresh, n);
+  cujit::CompileOptions options;
+  if (how[0] != "any") options.arch = cujit::Arch::parse(how[0]);
+  stream.launch(program.kernel(device, name, options),
+                {.grid = 2, .block = std::stoi(how[1]), .shared_bytes = std::stoul(how[2])}, in, out, fresh, n);
   stream.synchronize();
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.size() != 4)
+  std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.size() == 4) words.insert(words.end(), {"any", "64", "256"});
+  if (words.size() != 7)
     throw std::invalid_argument{"use: check_corpus FOLDER FILE NAME bug|fixed"};
   const auto program = cujit::Program::from_file(words[0] + "/" + words[1]);
   const bool bug = words[3] == "bug";
@@ -227,7 +247,7 @@ int main(int argc, char** argv) try {
     found->second(host);
     CUJIT_CALL(at, cuCtxSynchronize);
   } else {
-    run_kernel_case(program, words[2] + (bug ? "<true>" : "<false>"));
+    run_kernel_case(program, words[2] + (bug ? "<true>" : "<false>"), std::span{words}.subspan(4));
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

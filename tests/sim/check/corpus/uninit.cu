@@ -35,3 +35,13 @@ CASE(only_first_block_initialises) {
   __syncthreads();
   out[I] = scale * in[I];  // finds only_first_block_initialises
 }
+
+CASE(sentinel_wins_a_comparison) {
+  __shared__ int keys[65];
+  keys[T] = in[I];
+  __syncthreads();
+  int next;
+  asm volatile("ld.b32 %0, [%1];" : "=r"(next) : "l"(keys + T + 1));  // finds sentinel_wins_a_comparison
+  next = __shfl_xor_sync(~0U, next, 1);
+  out[I] = (bug || T != n / 2 - 2) & (next < keys[T]) ? next : keys[T];
+}

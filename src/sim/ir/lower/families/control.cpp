@@ -60,9 +60,11 @@ void decode_pmevent(Decoder& decoder) {
   decoder.literal(0);
 }
 
-/// Launches of one stream never overlap here, so there is nothing to signal or wait for.
+/// Launches of one stream never overlap here, so only the checks care for the wait.
 void decode_griddepcontrol(Decoder& decoder) {
-  if (!decoder.accept_one_of({"launch_dependents", "wait"})) decoder.malformed("it has no action");
+  if (decoder.accept("launch_dependents")) return;
+  if (!decoder.accept("wait")) decoder.malformed("it has no action");
+  decoder.emit({Opcode::await_primary}, {}, {});
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "sim/check/kernel/thread_clock.hpp"
+#include "sim/check/race/thread_clock.hpp"
 
 #include <array>
 #include <bit>

@@ -1,0 +1,37 @@
+// Barriers at which arriving and waiting are separate steps.
+
+#include <cuda/barrier>
+
+#include "case.cuh"
+
+#pragma nv_diag_suppress static_var_with_dynamic_init
+
+using Barrier = cuda::barrier<cuda::thread_scope_block>;
+
+CASE(write_after_arriving) {
+  __shared__ Barrier barrier;
+  __shared__ int tile[64];
+  if (T == 0) init(&barrier, 64);
+  __syncthreads();
+  if (!bug) tile[T] = in[I];
+  auto token = barrier.arrive();
+  if (bug) tile[T] = in[I];  // finds write_after_arriving
+  barrier.wait(cuda::std::move(token));
+  __syncwarp();
+  out[I] = tile[T ^ 32];  // finds write_after_arriving
+}
+
+CASE(one_lane_arrives_for_its_warp) {
+  __shared__ Barrier barrier;
+  __shared__ int tile[32];
+  if (T == 0) init(&barrier, 33);
+  __syncthreads();
+  if (T < 32) {
+    tile[T] = in[I];  // finds one_lane_arrives_for_its_warp
+    if (!bug) __syncwarp();
+    if (T == 0) (void)barrier.arrive();
+  } else {
+    barrier.arrive_and_wait();
+    out[I] = tile[T - 32];  // finds one_lane_arrives_for_its_warp
+  }
+}
