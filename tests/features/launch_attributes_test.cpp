@@ -87,7 +87,6 @@ TEST_F(LaunchAttributes, OccupancyCountsClusters) {
 }
 
 TEST_F(LaunchAttributes, AClusterMayBeLargerThanThePortableSize) {
-  SKIP_IF_SIMULATED("clusters");
   const Kernel size =
       kernel("size", "__global__ void size(int* out) { *out = __clusterSizeInBlocks(); }");
   stream.launch(size, {.grid = 16, .cluster = Dim3{16}}, values);

@@ -132,7 +132,6 @@ TEST_F(TensorMaps, KeepTheirMemoryAndCountForOrder) {
 
 TEST_F(TensorMaps, LoadBoxesWithStridesStepsAndFill) {
   SKIP_BELOW_SM_90();
-  SKIP_IF_SIMULATED("tensor copies");
   TensorMap map{matrix, {.shape = {8, 6}, .box = {2, 4}, .strides = {32}}};
   EXPECT_THAT(loaded("tile", map, 4, 1, 8), testing::ElementsAre(36, 37, 0, 0, 68, 69, 0, 0));
   map.point_at(matrix.subspan(100));
@@ -153,7 +152,6 @@ TEST_F(TensorMaps, LoadBoxesWithStridesStepsAndFill) {
 
 TEST_F(TensorMaps, LoadColumnsOfPixels) {
   SKIP_BELOW_SM_90();
-  SKIP_IF_SIMULATED("tensor copies");
   // Two rows of three pixels, with one pixel of padding on the left only.
   const TensorMap map{
       matrix,

@@ -10,7 +10,9 @@ const HandlerTable& handler_table() {
     register_async_copy(all);
     register_atomics(all);
     register_barriers(all);
+    register_bulk_copy(all);
     register_calls(all);
+    register_clusters(all);
     register_control(all);
     register_load_store(all);
     register_matrix(all);
@@ -22,6 +24,7 @@ const HandlerTable& handler_table() {
     register_surfaces(all);
     register_system_calls(all);
     register_textures(all);
+    register_tensor_maps(all);
     register_warp_operations(all);
     register_warpgroup(all);
     return all;

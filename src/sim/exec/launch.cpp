@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "sim/exec/run/block.hpp"
+#include "sim/exec/run/cluster.hpp"
 #include "sim/exec/run/grid.hpp"
 #include "sim/exec/trial.hpp"
 
@@ -50,9 +50,14 @@ Fault fault_without_place(FaultKind kind, std::string message) {
   return fault;
 }
 
+std::uint64_t clusters_of(const Launch& launch) {
+  return launch.grid.volume() / launch.cluster.volume();
+}
+
 /// One thread's part in a launch. It runs one block at a time, in order, and takes on more only
 /// while those that it has are waiting: so a grid that waits on itself is resident as a whole, as
-/// on hardware, and any other needs memory for one block a worker.
+/// on hardware, and any other needs memory for one block a worker. In a launch with clusters, a
+/// whole cluster stands for a block.
 class Worker {
  public:
   Worker(Grid& grid, unsigned workers, std::atomic<std::uint64_t>& taken)
@@ -60,7 +65,7 @@ class Worker {
         taken_{taken},
         launch_{grid.launch()},
         workers_{workers},
-        blocks_{launch_.grid.volume()} {
+        blocks_{clusters_of(launch_)} {
     constexpr std::uint64_t warps_per_sm = 64;
     constexpr std::uint64_t shared_bytes_per_sm = 228 * 1024;
     const auto blocks_per_sm =
@@ -68,7 +73,8 @@ class Worker {
     const std::uint64_t warps = align_up(launch_.block.volume(), warp_size) / warp_size;
     most_resident_ = launch_.cooperative
                          ? blocks_
-                         : launch_.sm_count * std::min(blocks_per_sm, warps_per_sm / warps);
+                         : launch_.sm_count * std::min(blocks_per_sm, warps_per_sm / warps) /
+                               launch_.cluster.volume();
     // Runs of neighbouring blocks keep workers off the counter and off each other's cache lines.
     if (blocks_ > most_resident_) batch_ = std::clamp<std::uint64_t>(blocks_ / workers / 64, 1, 64);
   }
@@ -82,7 +88,9 @@ class Worker {
       run_round();
     }
     if (is_cancelled()) {
-      for (const auto& block : resident_) grid_.abandon(*block);
+      for (const auto& cluster : resident_) {
+        for (const auto& block : cluster->blocks()) grid_.abandon(*block);
+      }
     }
     grid_.thread_instructions += thread_instructions_;
   }
@@ -93,9 +101,9 @@ class Worker {
   }
 
   /// A check reports the first block that faults, whichever worker gets to a fault first.
-  [[nodiscard]] bool must_stop(const Block& block) const {
-    return grid_.has_failed() &&
-           (launch_.bounds == nullptr || is_stalled() || block.index() >= grid_.first_failed_block);
+  [[nodiscard]] bool must_stop(const Cluster& cluster) const {
+    return grid_.has_failed() && (launch_.bounds == nullptr || is_stalled() ||
+                                  cluster.index() >= grid_.first_failed_block);
   }
 
   [[nodiscard]] bool is_stalled() const {
@@ -109,12 +117,11 @@ class Worker {
       if (next_ == end_) return false;
     }
     if (!resident_.empty()) ++grid_.resident_blocks;
-    if (spare_.empty()) spare_.push_back(std::make_unique<Block>(grid_, ranges_));
+    if (spare_.empty()) spare_.push_back(std::make_unique<Cluster>(grid_, ranges_));
     resident_.push_back(std::move(spare_.back()));
     spare_.pop_back();
     // What a block reads of the clock must not depend on which thread runs it.
     if (launch_.is_on_trial) grid_.restart_count_of_time();
-    if (launch_.observer != nullptr) launch_.observer->block_begin(next_);
     resident_.back()->start(next_++);
     return true;
   }
@@ -127,13 +134,12 @@ class Worker {
   void run_round() {
     bool is_idle = true;
     std::size_t kept = 0;
-    for (std::unique_ptr<Block>& block : resident_) {
+    for (std::unique_ptr<Cluster>& block : resident_) {
       if (!must_stop(*block)) is_idle &= block->run(thread_instructions_) == Pause::spinning;
       if (!block->has_finished()) {
         std::swap(resident_[kept++], block);
         continue;
       }
-      if (launch_.observer != nullptr) launch_.observer->block_end(block->index());
       spare_.push_back(std::move(block));
       rounds_ = 0;
     }
@@ -176,8 +182,8 @@ class Worker {
   std::uint64_t idle_turns_ = 0;
   std::uint64_t thread_instructions_ = 0;
   RangeCache ranges_{};
-  std::vector<std::unique_ptr<Block>> resident_;
-  std::vector<std::unique_ptr<Block>> spare_;
+  std::vector<std::unique_ptr<Cluster>> resident_;
+  std::vector<std::unique_ptr<Cluster>> spare_;
 };
 
 }  // namespace
@@ -192,7 +198,7 @@ LaunchResult run_kernel(const LoadedImage& image, const KernelInfo& kernel, cons
   }
 
   auto workers =
-      static_cast<unsigned>(std::min<std::uint64_t>(pool.threads(), launch.grid.volume()));
+      static_cast<unsigned>(std::min<std::uint64_t>(pool.threads(), clusters_of(launch)));
   if (launch.trial != nullptr) {
     auto result =
         try_kernel(grid, pool, workers, [&](Grid& own, std::atomic<std::uint64_t>& taken) {

@@ -38,6 +38,7 @@ struct Launch {
   /// Set once the launch seems to wait for something outside itself.
   std::atomic<bool>* is_stalled = nullptr;
   Dim3 cluster{1, 1, 1};  ///< In blocks.
+  bool has_explicit_clusters = false;
   /// If it is given and does not turn out void, `observer` is never called.
   Trial* trial = nullptr;
   bool is_on_trial = false;

@@ -58,6 +58,8 @@ struct AsyncAccess {
   AccessKind kind = AccessKind::read;
   std::span<const Range> ranges{};
   std::uint64_t owner = own_block;  ///< As `Access::owner`.
+  bool is_proxied =
+      true;  ///< Whether it is in the async proxy, as `cp.async` and `st.async` are not.
 };
 
 /// A barrier at which arriving and waiting are separate steps. An `mbarrier` has its object's
@@ -74,6 +76,7 @@ struct PhaseBarrier {
 
 /// What an instruction did to a register that a `wgmma` was still using.
 enum class EarlyUse : std::uint8_t { sum_read, sum_written, factor_written };
+enum class TensorMapEvent : std::uint8_t { changed, acquired, used };
 
 /// One thread's access, with all that a report says of it.
 struct LaneAccess {
@@ -176,6 +179,14 @@ class Observer {
 
   /// Lanes use a register of the `wgmma` at `issue` before they have waited for it.
   virtual void early_use(const Site& /*site*/, EarlyUse /*use*/, const Site& /*issue*/) {}
+  /// `fence.proxy.async`, if it covers shared memory.
+  virtual void proxy_fence(const Site& /*site*/) {}
+  /// For one lane, and a map at a generic address.
+  virtual void tensor_map(const Site& /*site*/, TensorMapEvent /*event*/,
+                          std::uint64_t /*address*/) {}
+  /// The launch is about to end in a deadlock. `need` says what the phase lacks.
+  virtual void endless_wait(const Site& /*site*/, PhaseBarrier /*barrier*/,
+                            const std::string& /*need*/) {}
 
   /// `griddepcontrol.wait`
   virtual void dependency_wait(const Site& /*site*/) {}

@@ -44,6 +44,10 @@ struct KernelInfo {
   unsigned registers = 0;             ///< An estimate: PTX registers are virtual.
   std::optional<Dim3> max_threads;    ///< `.maxntid`
   std::optional<Dim3> exact_threads;  ///< `.reqntid`
+  std::optional<Dim3> exact_cluster;  ///< `.reqnctapercluster`
+  unsigned max_cluster_blocks = 0;    ///< `.maxclusterrank`, or 0.
+  bool needs_cluster = false;         ///< `.explicitcluster`
+  bool blocks_are_clusters = false;   ///< Whether a launch's grid counts clusters.
   unsigned target = 0;                ///< 80 for `.target sm_80`.
   unsigned ptx_version = 0;           ///< 87 for `.version 8.7`.
   /// Each unsupported instruction that it can reach, with its line. The kernel may still be

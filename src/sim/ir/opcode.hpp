@@ -43,6 +43,7 @@ enum class Relation : std::uint8_t { equal, less, at_most, differs, ordered };
 enum class Combination : std::uint8_t { and_, or_, xor_ };
 enum class Update : std::uint8_t { add, min, max, inc, dec, and_, or_, xor_, exch, cas };
 enum class BarrierAction : std::uint8_t { sync, arrive, count, all, any };
+enum class CopyGroup : std::uint8_t { small, bulk, bulk_reads };
 enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 enum class Vote : std::uint8_t { all, any, uniform, ballot };
 enum class Reduction : std::uint8_t { add, min, max, and_, or_, xor_ };
@@ -50,6 +51,8 @@ enum class SystemCall : std::uint8_t { print, fail_assertion, allocate, dealloca
 // clang-format off
 enum class MbarrierAction : std::uint8_t {
   init, inval, arrive, arrive_drop, arrive_expect, drop_expect, expect, complete, test, test_parity,
+  // Arrivals once the thread's `cp.async` have landed. The phase expects only the second kind.
+  track, track_counted,
 };
 // clang-format on
 

@@ -86,10 +86,22 @@ CUJIT_OPCODE(load_parameter, computes, "")  // The kernel's, at `offset`.
 CUJIT_OPCODE(load_field, acts, "")  // The frame's, at `offset`.
 CUJIT_OPCODE(store_field, acts, "")
 CUJIT_OPCODE(fence, acts, "")
-CUJIT_OPCODE(mbarrier, accesses, "init inval arrive arrive_drop arrive_expect drop_expect expect complete test test_parity")
+CUJIT_OPCODE(mbarrier, accesses, "init inval arrive arrive_drop arrive_expect drop_expect expect complete test test_parity track track_counted")
 CUJIT_OPCODE(pending_count, computes, "")
 CUJIT_OPCODE(copy_async, acts, "")  // The variant is its size.
-CUJIT_OPCODE(copy_bulk, acts, "")  // To `access.space`, from the space that the variant gives.
+CUJIT_OPCODE(copy_bulk, acts, "load store push put")  // See BulkCopy.
+CUJIT_OPCODE(commit_copies, acts, "small bulk")
+CUJIT_OPCODE(wait_for_copies, acts, "small bulk bulk_reads")  // For all groups but the last `offset`.
+CUJIT_OPCODE(fence_proxy, acts, "")
+CUJIT_OPCODE(replace_in_map, acts, "address rank box shape stride step type interleave swizzle fill")
+CUJIT_OPCODE(publish_map, acts, "")
+CUJIT_OPCODE(acquire_map, acts, "")
+
+// Clusters.
+CUJIT_OPCODE(arrive_in_cluster, acts, "")
+CUJIT_OPCODE(wait_in_cluster, acts, "")
+CUJIT_OPCODE(map_to_block, acts, "")
+CUJIT_OPCODE(rank_of_address, acts, "")
 
 // Blocks and warps.
 CUJIT_OPCODE(barrier, acts, "sync arrive popc and or")

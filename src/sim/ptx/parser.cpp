@@ -222,12 +222,17 @@ class Parser {
     } else if (accept("maxnreg")) {
       function.max_registers = count("a register count");
     } else if (accept("reqnctapercluster")) {
-      if (extent() != std::array{1U, 1U, 1U}) function.cluster_directive = ".reqnctapercluster";
-    } else if (accept("minnctapersm", "maxnctapersm", "maxclusterrank", "abi_preserve",
-                      "abi_preserve_control")) {
+      function.exact_cluster = extent();
+    } else if (accept("maxclusterrank")) {
+      function.max_cluster_blocks = count("a count");
+    } else if (accept("explicitcluster")) {
+      function.needs_cluster = true;
+    } else if (accept("blocksareclusters")) {
+      function.blocks_are_clusters = true;
+    } else if (accept("minnctapersm", "maxnctapersm", "abi_preserve", "abi_preserve_control")) {
       count("a count");
     } else {
-      return accept("noreturn", "explicitcluster", "blocksareclusters");
+      return accept("noreturn");
     }
     return true;
   }

@@ -132,7 +132,10 @@ struct Function {
   std::optional<std::array<std::uint32_t, 3>> max_threads;
   std::optional<std::array<std::uint32_t, 3>> exact_threads;
   std::uint32_t max_registers = 0;
-  std::string_view cluster_directive;  ///< One that makes it need a cluster launch, if any.
+  std::optional<std::array<std::uint32_t, 3>> exact_cluster;
+  std::uint32_t max_cluster_blocks = 0;
+  bool needs_cluster = false;
+  bool blocks_are_clusters = false;
   std::vector<Variable> variables;
   std::vector<Statement> body;  ///< Flat: nested blocks are bracketed by BlockBegin and BlockEnd.
 };

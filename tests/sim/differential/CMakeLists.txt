@@ -6,6 +6,13 @@ cujit_add_program(differential SOURCES ${sources}
 target_compile_definitions(differential PRIVATE CUJIT_DIFFERENTIAL_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 cujit_compile_together(differential)
 
+file(GLOB sources CONFIGURE_DEPENDS hopper/*.cpp)
+cujit_add_program(differential_hopper SOURCES ${sources} case.cpp operands.cpp results.cpp
+  LIBRARIES cujit::cujit CLI11::CLI11 fmt::fmt ${CMAKE_DL_LIBS})
+target_compile_definitions(differential_hopper PRIVATE
+  CUJIT_DIFFERENTIAL_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+cujit_compile_together(differential_hopper)
+
 # The results are a GPU's, so these always run on the simulator.
 function(add_differential_test name profile)
   cujit_add_gpu_test(NAME differential_${name} MODE sim PROFILE ${profile}
@@ -23,4 +30,10 @@ if(TARGET cujit::cli)
   add_differential_test(baseline h200 integer logic compare float half approximate convert
     mma wgmma)
   set_property(TEST differential_baseline APPEND PROPERTY ENVIRONMENT CUJIT_SIM_BASELINE=1)
+  foreach(group IN ITEMS cluster bulk tensor)
+    cujit_add_gpu_test(NAME differential_${group} MODE sim PROFILE h200
+      COMMAND differential_hopper ${group})
+  endforeach()
+  cujit_add_gpu_test(NAME differential_invalid MODE sim PROFILE h200 ALLOW_FAULTS
+    COMMAND differential_hopper invalid)
 endif()

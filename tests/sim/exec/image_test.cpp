@@ -111,14 +111,10 @@ TEST(Image, UnsupportedInstructionStopsOnlyThreadsThatReachIt) {
       {"vmad.s32.s32.u32 %r0, -%r1.h0, %r2, %r3;", "the video multiply-add"},
       {"add.f32 %r0, %r1+4, %r2;", "an offset to what is no integer"},
       {"mov.v2.b32 {%r0, %r1}, 1;", "a scalar as a vector"},
-      {"barrier.cluster.arrive;", "(clusters)"},
       {"call cudaLaunchDevice;", "device-side launch"},
       {"mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32 {%r0, %r1, %r2, %r3}, {%r4, %r5}, {%r6}, "
        "{%r0, %r1, %r2, %r3};",
        "s32.s4.s4.s32'"},
-      {"cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-       ".L2::cache_hint [%r0], [%x0], 16, [%r1], %r2, %x1;",
-       "(clusters)"},
   };
   for (const auto& [instruction, name] : cases) {
     const std::string body = fmt::format("setp.gt.u32 %p0, %t, 2; @%p0 {}", instruction);

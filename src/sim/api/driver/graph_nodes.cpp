@@ -364,6 +364,8 @@ void cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
   const auto& launch = Node::get(node).as<KernelLaunch>();
   deref(value) = {};
   if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) value->cooperative = launch.cooperative ? 1 : 0;
+  if (const auto [x, y, z] = launch.cluster_attribute; id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+    value->clusterDim = {x, y, z};
   if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY) value->priority = launch.priority;
 }
 
@@ -372,6 +374,7 @@ void cuGraphKernelNodeCopyAttributes(CUgraphNode to, CUgraphNode from) {
   auto& target = Node::get(to).as<KernelLaunch>();
   require(target.module->context == source.module->context);
   set_cooperative(target, source.cooperative);
+  set_cluster(target, source.cluster_attribute);
   target.priority = source.priority;
 }
 

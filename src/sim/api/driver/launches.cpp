@@ -1,5 +1,6 @@
 #include "sim/api/driver/common.hpp"
 #include "sim/machine/code/module.hpp"
+#include "sim/machine/work/clusters.hpp"
 #include "sim/machine/work/kernel_launch.hpp"
 
 namespace cujit::sim::driver {
@@ -14,6 +15,16 @@ int resident_blocks(CUfunction handle, const CUlaunchConfig& config) {
              static_cast<int>(config.blockDimX * config.blockDimY * config.blockDimZ),
              config.sharedMemBytes) *
          device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+}
+
+std::optional<Dim3> cluster_in(CUfunction handle, const CUlaunchConfig& config) {
+  Dim3 given{0, 0, 0};
+  for (const auto& [id, padding, value] : array_of(config.attrs, config.numAttrs)) {
+    if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      given = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+  }
+  return final_cluster_shape(Function::resolve(handle),
+                             {config.gridDimX, config.gridDimY, config.gridDimZ}, given);
 }
 
 }  // namespace
@@ -86,22 +97,17 @@ void cuOccupancyMaxPotentialBlockSize(int* grid_blocks, int* block_threads, CUfu
 
 void cuOccupancyMaxPotentialClusterSize(int* blocks, CUfunction function,
                                         const CUlaunchConfig* config) {
-  const int most = Function::resolve(function).settings->allows_large_clusters ? 16 : 8;
-  deref(blocks) = std::min(most, resident_blocks(function, deref(config)));
+  const int resident = resident_blocks(function, deref(config));
+  cluster_in(function, *config);
+  deref(blocks) =
+      std::min(static_cast<int>(largest_cluster(Function::resolve(function))), resident);
 }
 
 void cuOccupancyMaxActiveClusters(int* clusters, CUfunction function,
                                   const CUlaunchConfig* config) {
-  int most = 0;
-  driver::cuOccupancyMaxPotentialClusterSize(&most, function, config);
-  const auto attributes = array_of(config->attrs, config->numAttrs);
-  const auto given =
-      std::ranges::find(attributes, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &CUlaunchAttribute::id);
-  require(given != attributes.end(), CUDA_ERROR_INVALID_CLUSTER_SIZE);
-  const auto [x, y, z] = given->value.clusterDim;
-  const std::uint64_t size = Dim3{x, y, z}.volume();
-  require(size != 0 && std::cmp_less_equal(size, most), CUDA_ERROR_INVALID_CLUSTER_SIZE);
-  deref(clusters) = resident_blocks(function, *config) / static_cast<int>(size);
+  const int resident = resident_blocks(function, deref(config));
+  const std::optional<Dim3> shape = cluster_in(function, *config);
+  deref(clusters) = shape ? resident / static_cast<int>(shape->volume()) : 0;
 }
 
 void cuOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, CUfunction function, int blocks,

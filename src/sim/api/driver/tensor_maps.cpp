@@ -1,24 +1,12 @@
 #include <cstring>
 
 #include "sim/api/driver/common.hpp"
+#include "sim/exec/async/tensor_map.hpp"
 
 namespace cujit::sim::driver {
 namespace {
 
-/// What the bytes of a CUtensorMap mean here. Axes are innermost first.
-struct TensorDescription {
-  std::uint64_t address;
-  std::uint64_t strides[4];
-  std::uint32_t last_index[5];
-  std::uint16_t box[5];  ///< For im2col, the channels and the pixels.
-  std::int16_t lower[3];
-  std::int16_t upper[3];
-  std::uint8_t steps[5];
-  std::uint8_t type, rank, interleave, swizzle, fill, is_im2col;
-};
-static_assert(sizeof(TensorDescription) <= sizeof(CUtensorMap));
-
-constexpr unsigned tensor_element_bytes[]{1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
+static_assert(sizeof(CUtensorMap) == tensor_map_bytes);
 
 unsigned alignment_for(unsigned interleave) {
   return interleave == CU_TENSOR_MAP_INTERLEAVE_32B ? 32 : 16;
@@ -31,15 +19,15 @@ TensorDescription describe_tensor(CUtensorMapDataType type, cuuint32_t rank, voi
                                   CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
                                   CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
   require(Context::current().device.arch() >= 90, CUDA_ERROR_NOT_SUPPORTED);
-  if (type >= std::size(tensor_element_bytes)) fail_unsupported("a tensor map of packed elements");
+  if (type >= std::size(tensor_elements)) fail_unsupported("a tensor map of packed elements");
   const bool is_plain = interleave == CU_TENSOR_MAP_INTERLEAVE_NONE;
   require(rank >= (is_plain ? 1U : 3U) && rank <= 5 && interleave <= CU_TENSOR_MAP_INTERLEAVE_32B &&
           swizzle <= CU_TENSOR_MAP_SWIZZLE_128B && promotion <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
   require(fill == CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE || type >= CU_TENSOR_MAP_DATA_TYPE_FLOAT16);
   require(interleave != CU_TENSOR_MAP_INTERLEAVE_32B || swizzle == CU_TENSOR_MAP_SWIZZLE_32B);
-  const unsigned row_bytes = row * tensor_element_bytes[type];
-  require(!is_plain || (row_bytes % 16 == 0 &&
-                        (swizzle == CU_TENSOR_MAP_SWIZZLE_NONE || row_bytes <= 16U << swizzle)));
+  const unsigned row_bytes = row * size_of(tensor_elements[type].type);
+  require(row_bytes % 16 == 0 &&
+          (!is_plain || swizzle == CU_TENSOR_MAP_SWIZZLE_NONE || row_bytes <= 16U << swizzle));
 
   TensorDescription made{};
   made.address = reinterpret_cast<std::uintptr_t>(address);
@@ -53,10 +41,10 @@ TensorDescription describe_tensor(CUtensorMapDataType type, cuuint32_t rank, voi
     require(strides[i - 1] % alignment_for(interleave) == 0 && strides[i - 1] >> 40 == 0);
   }
   made.type = static_cast<std::uint8_t>(type);
-  made.rank = static_cast<std::uint8_t>(rank);
+  made.last_axis = static_cast<std::uint8_t>(rank - 1);
   made.interleave = static_cast<std::uint8_t>(interleave);
   made.swizzle = static_cast<std::uint8_t>(swizzle);
-  made.fill = static_cast<std::uint8_t>(fill);
+  made.fills_with_nan = static_cast<std::uint8_t>(fill);
   return made;
 }
 
@@ -95,7 +83,8 @@ void cuTensorMapEncodeIm2col(CUtensorMap* map, CUtensorMapDataType type, cuuint3
   for (cuuint32_t i = 0; i < rank - 2; ++i) {
     for (const int corner : {array_of(lower, rank - 2)[i], array_of(upper, rank - 2)[i]})
       require(corner >= -reach && corner < reach);
-    require(static_cast<std::int64_t>(shape[i + 1]) + upper[i] > lower[i]);
+    require(static_cast<std::int64_t>(shape[made.interleave != 0 ? i : i + 1]) + upper[i] >
+            lower[i]);
     made.lower[i] = static_cast<std::int16_t>(lower[i]);
     made.upper[i] = static_cast<std::int16_t>(upper[i]);
   }

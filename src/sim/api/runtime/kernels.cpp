@@ -36,6 +36,20 @@ void launch(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t 
   check(cuLaunchKernelEx(&config, function_to_launch(kernel), arguments, nullptr));
 }
 
+CUlaunchConfig for_occupancy(const cudaLaunchConfig_t& c) {
+  require(c.dynamicSmemBytes <= UINT_MAX);
+  return {c.gridDim.x,
+          c.gridDim.y,
+          c.gridDim.z,
+          c.blockDim.x,
+          c.blockDim.y,
+          c.blockDim.z,
+          static_cast<unsigned>(c.dynamicSmemBytes),
+          c.stream,
+          as_driver<CUlaunchAttribute*>(c.attrs),
+          c.numAttrs};
+}
+
 }  // namespace
 
 CUfunction function_of(const void* kernel) {
@@ -110,6 +124,12 @@ void cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   read(a.binaryVersion, CU_FUNC_ATTRIBUTE_BINARY_VERSION);
   read(a.maxDynamicSharedSizeBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   read(a.preferredShmemCarveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+  read(a.clusterDimMustBeSet, CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET);
+  read(a.requiredClusterWidth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
+  read(a.requiredClusterHeight, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT);
+  read(a.requiredClusterDepth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH);
+  read(a.clusterSchedulingPolicyPreference, CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE);
+  read(a.nonPortableClusterSizeAllowed, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
 }
 
 void cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
@@ -148,6 +168,18 @@ void cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kern
                                                    size_t shared_bytes) {
   check(cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function_of(kernel), threads,
                                                     shared_bytes));
+}
+
+void cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* kernel,
+                                          const cudaLaunchConfig_t* config) {
+  const CUlaunchConfig same = for_occupancy(deref(config));
+  check(cuOccupancyMaxPotentialClusterSize(blocks, function_of(kernel), &same));
+}
+
+void cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel,
+                                    const cudaLaunchConfig_t* config) {
+  const CUlaunchConfig same = for_occupancy(deref(config));
+  check(cuOccupancyMaxActiveClusters(clusters, function_of(kernel), &same));
 }
 
 void cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* kernel, int blocks,

@@ -1,88 +1,82 @@
-// cp.async and cp.async.bulk. A copy completes as soon as it is issued, which is one of the orders
-// that hardware may choose, so there is never anything to wait for.
-// Operands: the destination's address, the source's, and how many bytes to read.
+// cp.async, and the groups by which it and bulk stores are waited for.
 
 #include <algorithm>
-#include <cstring>
 
 #include "sim/exec/instructions/families.hpp"
+#include "sim/exec/run/cluster.hpp"
 #include "sim/exec/run/memory.hpp"
 
 namespace cujit::sim {
 namespace {
 
-using std::uint32_t;
-using std::uint64_t;
-
-constexpr std::uint8_t largest_piece = 16;
-using Pieces = std::array<std::array<std::byte, largest_piece>, warp_size>;
-
-Addresses addresses_in(const Lanes& lanes, Slot slot, uint64_t offset) {
-  Addresses addresses;
-  const Source<uint64_t> bases{lanes, slot};
-  for (unsigned lane = 0; lane < warp_size; ++lane) addresses[lane] = bases[lane] + offset;
-  return addresses;
-}
-
-/// Reads `size` bytes at `offset` from the source into the same place of the pieces, in `lanes`.
-void read_pieces(Warp& warp, const Instruction& instruction, LaneMask lanes, Space space,
-                 uint64_t offset, std::uint8_t size, Pieces& pieces) {
-  if (lanes == 0) return;
-  const LaneMask all = std::exchange(warp.mask, lanes);
-  Pointers from;
-  resolve(warp, instruction, AccessMode{.space = space, .size = size},
-          addresses_in(warp, instruction.operands[1], offset), from);
-  for_each_lane(lanes, [&](unsigned lane) {
-    std::memcpy(&pieces[lane][offset % largest_piece], from[lane], size);
-  });
-  warp.mask = all;
-}
-
-void write_pieces(Warp& warp, const Instruction& instruction, Space space, uint64_t offset,
-                  std::uint8_t size, Pieces& pieces) {
-  Pointers values;
-  for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = pieces[lane].data();
-  Pointers to;
-  resolve(warp, instruction, AccessMode{.space = space, .kind = AccessKind::write, .size = size},
-          addresses_in(warp, instruction.operands[0], offset), to, values.data());
-  for_each_lane(warp.mask, [&](unsigned lane) { std::memcpy(to[lane], values[lane], size); });
-}
-
-/// Copies `Instruction::mode` bytes, of which those past the bytes to read are zero.
-void copy(Lanes& lanes, const Instruction& instruction) {
+/// Operands: the destination's address, the source's, and how many of `Instruction::mode` bytes to
+/// read. The rest are zero.
+void issue_small_copy(Lanes& lanes, const Instruction& instruction) {
   Warp& warp = warp_of(lanes);
   const auto size = static_cast<std::uint8_t>(instruction.mode);
-  const Source<uint32_t> wanted{lanes, instruction.operands[2]};
-  const LaneMask whole =
-      lanes.mask & lanes_where([&](unsigned lane) { return wanted[lane] >= size; });
-  Pieces pieces{};
-  read_pieces(warp, instruction, whole, Space::global, 0, size, pieces);
-  for (uint32_t byte = 0; whole != lanes.mask && byte < size; ++byte) {
-    const LaneMask reading = lanes_where([&](unsigned lane) { return byte < wanted[lane]; });
-    read_pieces(warp, instruction, reading & lanes.mask & ~whole, Space::global, byte, 1, pieces);
+  const Source<std::uint32_t> wanted{lanes, instruction.operands[2]};
+  SmallCopy copy;
+  copy.site = warp.site(instruction);
+  copy.size = size;
+  Addresses destinations;
+  std::copy_n(lanes.row<std::uint64_t>(instruction.operands[0]), warp_size, destinations.begin());
+  std::copy_n(lanes.row<std::uint64_t>(instruction.operands[1]), warp_size, copy.source.begin());
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    copy.read[lane] = static_cast<std::uint8_t>(std::min<std::uint32_t>(wanted[lane], size));
+    copy.destination[lane] = static_cast<std::uint32_t>(destinations[lane]);
   }
-  write_pieces(warp, instruction, Space::shared, 0, size, pieces);
+
+  const LaneMask all = warp.mask;
+  const AccessMode reading{.space = Space::global, .size = size};
+  warp.mask &= lanes_where([&](unsigned lane) { return wanted[lane] >= size; });
+  if (warp.mask != 0) resolve_unseen(warp, instruction, reading, copy.source, copy.from);
+  for_each_lane(all & ~warp.mask, [&](unsigned lane) {
+    if (wanted[lane] == 0) return;
+    AccessMode part = reading;
+    part.size = copy.read[lane];
+    copy.from[lane] = try_resolve(warp, instruction, lane, part, copy.source[lane]);
+    if (copy.from[lane] == nullptr || copy.source[lane] % size != 0) {
+      resolve_lane(warp, instruction, lane, reading, copy.source[lane]);
+    }
+  });
+  warp.mask = all;
+
+  Pointers unused;
+  resolve_unseen(warp, instruction,
+                 AccessMode{.space = Space::shared, .kind = AccessKind::write, .size = size},
+                 destinations, unused);
+  if (const LaneMask remote = all & lanes_where([&](unsigned lane) {
+                                return copy.destination[lane] > shared_offset_mask;
+                              })) {
+    throw Trap{FaultKind::illegal_address, first_lane(remote),
+               "cp.async cannot write to another block's shared memory"};
+  }
+  warp.block.copies.add(copy);
 }
 
-void copy_bulk(Lanes& lanes, const Instruction& instruction) {
+void commit_copies(Lanes& lanes, const Instruction& instruction) {
   Warp& warp = warp_of(lanes);
-  const Source<uint32_t> sizes{lanes, instruction.operands[2]};
-  const LaneMask all = lanes.mask;
-  Pieces pieces{};
-  for (uint64_t offset = 0;; offset += largest_piece) {
-    lanes.mask = all & lanes_where([&](unsigned lane) { return offset < sizes[lane]; });
-    if (lanes.mask == 0) return;
-    read_pieces(warp, instruction, lanes.mask, instruction.ir->as<Space>(), offset, largest_piece,
-                pieces);
-    write_pieces(warp, instruction, instruction.ir->access.space, offset, largest_piece, pieces);
-  }
+  warp.block.copies.commit(warp.site(instruction),
+                           instruction.ir->as<ir::CopyGroup>() != ir::CopyGroup::small);
+}
+
+/// `Instruction::offset` is how many groups may stay in flight.
+void wait_for_copies(Lanes& lanes, const Instruction& instruction) {
+  Warp& warp = warp_of(lanes);
+  const auto group = instruction.ir->as<ir::CopyGroup>();
+  const auto newest = static_cast<std::uint32_t>(instruction.offset);
+  if (group == ir::CopyGroup::small)
+    return warp.block.copies.wait_for_small(warp.site(instruction), newest);
+  warp.block.copies.wait_for_stores(warp.site(instruction), newest,
+                                    group == ir::CopyGroup::bulk_reads);
 }
 
 }  // namespace
 
 void register_async_copy(HandlerTable& table) {
-  table.add(Opcode::copy_async, copy);
-  table.add(Opcode::copy_bulk, copy_bulk);
+  table.add(Opcode::copy_async, vectorized<issue_small_copy>());
+  table.add(Opcode::commit_copies, commit_copies);
+  table.add(Opcode::wait_for_copies, wait_for_copies);
 }
 
 }  // namespace cujit::sim

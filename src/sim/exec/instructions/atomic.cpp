@@ -1,6 +1,8 @@
 // atom and red. Operands: the address's base, each element's old value if any is
 // wanted, each one's b, and for `cas` each one's c.
 
+#include "sim/exec/instructions/atomic.hpp"
+
 #include <atomic>
 #include <cmath>
 #include <cstring>
@@ -180,6 +182,20 @@ void exchange_128(Lanes& lanes, const Instruction& instruction) {
   if (results != 0) warp.note_poll(instruction, address, cell(1, first_lane(lanes.mask)));
 }
 
+template <class T>
+void update_each(Update update, bool is_like_shared, std::byte* to, const std::byte* from,
+                 std::size_t bytes) {
+  for (std::size_t i = 0; i + sizeof(T) <= bytes; i += sizeof(T)) {
+    T operand;
+    std::memcpy(&operand, from + i, sizeof operand);
+    const std::atomic_ref<T> element{*reinterpret_cast<T*>(to + i)};
+    T old = element.load();
+    while (!element.compare_exchange_weak(
+        old, static_cast<T>(update(old, operand, 0, is_like_shared)))) {
+    }
+  }
+}
+
 Choice choose_atomic(const ir::Instruction& step) {
   switch (size_of(step.type)) {
     case 2: return modify<uint16_t>;
@@ -190,6 +206,15 @@ Choice choose_atomic(const ir::Instruction& step) {
 }
 
 }  // namespace
+
+void update_elements(ir::Update update, Type type, bool flushes, std::byte* to,
+                     const std::byte* from, std::size_t bytes) {
+  if (type == Type::tf32) type = Type::f32;
+  const auto each = size_of(type) == 2   ? update_each<uint16_t>
+                    : size_of(type) == 4 ? update_each<uint32_t>
+                                         : update_each<uint64_t>;
+  each(choose_update(update, type), type == Type::f32 && !flushes, to, from, bytes);
+}
 
 void register_atomics(HandlerTable& table) { table.add(Opcode::atomic, choose_atomic); }
 

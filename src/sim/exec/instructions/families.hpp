@@ -7,7 +7,9 @@ namespace cujit::sim {
 void register_async_copy(HandlerTable& table);
 void register_atomics(HandlerTable& table);
 void register_barriers(HandlerTable& table);
+void register_bulk_copy(HandlerTable& table);
 void register_calls(HandlerTable& table);
+void register_clusters(HandlerTable& table);
 void register_control(HandlerTable& table);
 void register_load_store(HandlerTable& table);
 void register_matrix(HandlerTable& table);
@@ -19,6 +21,7 @@ void register_special_registers(HandlerTable& table);
 void register_surfaces(HandlerTable& table);
 void register_system_calls(HandlerTable& table);
 void register_textures(HandlerTable& table);
+void register_tensor_maps(HandlerTable& table);
 void register_warp_operations(HandlerTable& table);
 void register_warpgroup(HandlerTable& table);
 

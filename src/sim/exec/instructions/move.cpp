@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/exec/instructions/families.hpp"
+#include "sim/exec/run/cluster.hpp"
 #include "sim/exec/run/grid.hpp"
 #include "sim/exec/run/memory.hpp"
 
@@ -69,6 +70,11 @@ void test_space(Lanes& lanes, const Instruction& instruction) {
   write_active(lanes, instruction.operands[0], [&](unsigned lane) {
     const uint64_t address = addresses[lane];
     const Space space = space_at(address);
+    if (space == Space::shared && wanted == Space::shared &&
+        instruction.ir->access.scope != Scope::cluster) {
+      Block& own = warp_of(lanes).block;
+      return own.cluster.owner_of(static_cast<uint32_t>(address), own) == &own;
+    }
     // PTX puts the parameters' window inside the global one.
     if (space == Space::param && wanted == Space::global) return true;
     if (space != Space::global || window_of(wanted) != 0) return space == wanted;

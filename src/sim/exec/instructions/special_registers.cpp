@@ -22,13 +22,17 @@ uint64_t uniform_special(const Warp& warp, Special special, unsigned part) {
   const Launch& launch = grid.launch();
   switch (special) {
     case Special::block_size: return along(launch.block, part);
-    // A block that is launched without clusters is a cluster of one.
-    case Special::cluster_id:
     case Special::block_id: return along(warp.block.position(), part);
-    case Special::clusters:
     case Special::grid_size: return along(launch.grid, part);
-    case Special::cluster_size:
-    case Special::cluster_ranks: return 1;
+    case Special::is_explicit_cluster: return launch.has_explicit_clusters ? 1 : 0;
+    case Special::cluster_id:
+      return along(warp.block.position(), part) / along(launch.cluster, part);
+    case Special::clusters: return along(launch.grid, part) / along(launch.cluster, part);
+    case Special::cluster_block_id:
+      return along(warp.block.position(), part) % along(launch.cluster, part);
+    case Special::cluster_size: return along(launch.cluster, part);
+    case Special::cluster_rank: return warp.block.rank;
+    case Special::cluster_ranks: return launch.cluster.volume();
     case Special::warp: return warp.index;
     case Special::warps: return 64;
     case Special::multiprocessor: return warp.block.index() % std::max(launch.sm_count, 1U);

@@ -7,12 +7,17 @@
 #include <random>
 
 #include "sim/exec/instructions/barrier.hpp"
+#include "sim/exec/run/cluster.hpp"
 #include "sim/exec/run/grid.hpp"
 
 namespace cujit::sim {
 
-Block::Block(Grid& grid, RangeCache& ranges)
-    : grid_{grid}, shared_(align_up(grid.shared_end, 128) / sizeof(CacheLine)) {
+Block::Block(Grid& grid, Cluster& cluster, unsigned rank, RangeCache& ranges)
+    : cluster{cluster},
+      rank{rank},
+      copies{*this, grid.launch().observer},
+      grid_{grid},
+      shared_(align_up(grid.shared_end, 128) / sizeof(CacheLine)) {
   for (unsigned index = 0; index * warp_size < grid.launch().block.volume(); ++index) {
     warps_.push_back(std::make_unique<Warp>(grid, *this, ranges, index));
     turns_.push_back(warps_.back().get());
@@ -28,6 +33,7 @@ void Block::start(std::uint64_t index) {
   position_ = position_in(grid_.launch().grid, index);
   live_warps_ = warps_.size();
   warpgroups_.clear();
+  copies.clear();
   for_each_lane(std::exchange(barriers_in_use_, 0), [&](unsigned i) { barriers_[i] = {}; });
   for (const auto& warp : warps_) warp->start();
 }
@@ -45,7 +51,7 @@ Pause Block::run(std::uint64_t& count) {
         spins += pause == Pause::spinning ? 1 : 0;
         has_paused |= pause != Pause::blocked;
       } catch (const Trap& trap) {
-        grid_.fail(warp->explain(trap), index_);
+        fail(warp->explain(trap));
         return Pause::busy;
       }
     }
@@ -120,11 +126,14 @@ void Block::report_deadlock() {
   count_threads(census);
   Warp& warp = **first;
   warp.visit(warp.paths().front());
-  grid_.fail(
-      warp.explain({FaultKind::deadlock, first_lane(warp.mask),
-                    "deadlock: each thread of a block waits for others that will never come" +
-                        census.to_string()}),
-      index_);
+  fail(warp.explain({FaultKind::deadlock, first_lane(warp.mask),
+                     "deadlock: each thread of a block waits for others that will never come" +
+                         census.to_string()}));
+}
+
+void Block::fail(Fault fault) {
+  has_faulted_ = true;
+  grid_.fail(std::move(fault), cluster.index());
 }
 
 }  // namespace cujit::sim

@@ -5,17 +5,20 @@
 #include <memory>
 #include <vector>
 
+#include "sim/exec/async/copy_queues.hpp"
 #include "sim/exec/run/warp.hpp"
 #include "sim/exec/run/warpgroup.hpp"
 
 namespace cujit::sim {
+
+class Cluster;
 
 inline constexpr unsigned barrier_count = 16;
 
 /// The warps, shared memory and barriers of one block. A worker reuses it for block after block.
 class Block {
  public:
-  Block(Grid& grid, RangeCache& ranges);
+  Block(Grid& grid, Cluster& cluster, unsigned rank, RangeCache& ranges);
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
@@ -24,6 +27,7 @@ class Block {
   /// `count`. A fault or a deadlock goes to the grid.
   Pause run(std::uint64_t& count);
   [[nodiscard]] bool has_finished() const { return live_warps_ == 0; }
+  [[nodiscard]] bool has_faulted() const { return has_faulted_; }
 
   [[nodiscard]] std::uint64_t index() const { return index_; }
   [[nodiscard]] const Dim3& position() const { return position_; }
@@ -43,6 +47,10 @@ class Block {
   /// All of a warp's lanes have exited.
   void retire();
 
+  Cluster& cluster;
+  const unsigned rank;
+  CopyQueues copies;
+
  private:
   struct Barrier {
     unsigned expected_warps = 0;  ///< 0 for all that are live.
@@ -54,6 +62,7 @@ class Block {
 
   void release_if_complete(unsigned barrier);
   void report_deadlock();
+  void fail(Fault fault);
 
   Grid& grid_;
   std::vector<std::unique_ptr<Warp>> warps_;
@@ -63,6 +72,7 @@ class Block {
   std::array<Barrier, barrier_count> barriers_{};
   std::uint32_t barriers_in_use_ = 0;
   std::size_t live_warps_ = 0;
+  bool has_faulted_ = false;
   std::uint64_t index_ = 0;
   Dim3 position_;
 };

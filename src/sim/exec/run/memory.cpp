@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "sim/exec/run/block.hpp"
 #include "sim/exec/run/bounds.hpp"
+#include "sim/exec/run/cluster.hpp"
 #include "sim/exec/run/grid.hpp"
 
 namespace cujit::sim {
@@ -31,7 +31,12 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
   const Space space = space_of(mode, address);
   const std::uint64_t begin = mode.space == Space::generic ? window_of(space) : 0;
   const auto host = [](const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); };
-  if (space == Space::shared) return {begin, warp.block.shared_size(), host(warp.block.shared())};
+  if (space == Space::shared) {
+    const auto within = static_cast<std::uint32_t>(address);
+    Block* const owner = warp.block.cluster.owner_of(within, warp.block);
+    if (owner == nullptr) return {};
+    return {begin + (within & ~shared_offset_mask), owner->shared_size(), host(owner->shared())};
+  }
   if (space == Space::local) {
     if (mode.kind == AccessKind::atomic) return {};
     return {begin, warp.stack.stride(), host(warp.stack.memory(0)), warp.stack.stride()};
@@ -79,6 +84,14 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
   if (space == Space::shared) {
     problem = fmt::format("is outside the block's shared memory, which is {:#x} to {:#x}",
                           reserved_shared_bytes, warp.grid.shared_end);
+    const std::uint64_t tag = offset >> shared_offset_bits;
+    const std::size_t blocks = warp.block.cluster.blocks().size();
+    if (tag != 0 && tag <= 16 && blocks > 1) {
+      problem =
+          tag > blocks
+              ? fmt::format("is in the block of rank {}, but the cluster has {}", tag - 1, blocks)
+              : fmt::format("is outside the shared memory of the block of rank {}", tag - 1);
+    }
   } else if (space == Space::local) {
     problem = "is outside the thread's stack";
   } else if (space == Space::param) {
@@ -92,12 +105,48 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
   throw trap(FaultKind::illegal_address, problem);
 }
 
+/// Tells of the lanes' shared accesses, once for each block of the cluster that they reach.
+void observe_by_owner(Warp& warp, Site site, Access access) {
+  const std::uint64_t* const addresses = access.addresses;
+  Addresses offsets;
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    offsets[lane] = addresses[lane] & shared_offset_mask;
+  for (LaneMask left = site.lanes; left != 0; left &= ~site.lanes) {
+    const std::uint64_t first = addresses[first_lane(left)];
+    site.lanes = left & lanes_where([&](unsigned lane) {
+                   return (addresses[lane] ^ first) <= shared_offset_mask;
+                 });
+    const Block* const owner =
+        warp.block.cluster.owner_of(static_cast<std::uint32_t>(first), warp.block);
+    if (owner == nullptr) continue;
+    access.addresses = offsets.data();
+    access.owner = owner == &warp.block ? own_block : owner->index();
+    warp.observer->access(site, access);
+  }
+}
+
+/// Another block's variables lie where this one's do.
+void check_variables_of_cluster(Warp& warp, AccessMode mode, Addresses addresses) {
+  for (std::uint64_t& address : addresses) {
+    const auto within = static_cast<std::uint32_t>(address);
+    if (space_of(mode, address) == Space::shared &&
+        warp.block.cluster.owner_of(within, warp.block) != nullptr) {
+      address -= within & ~shared_offset_mask;
+    }
+  }
+  check_variables(warp, mode, addresses);
+}
+
+bool is_clustered(const Warp& warp) { return warp.block.cluster.blocks().size() > 1; }
+
 [[gnu::noinline]] void observe(Warp& warp, const Instruction& instruction, AccessMode mode,
                                const Addresses& addresses, const std::byte* const* values) {
   const auto tell = [&](const Site& site, Space space, const Addresses& within) {
     if (space == Space::param) return;
-    warp.observer->access(site, {space, mode.kind, mode.ordering, mode.scope, mode.size,
-                                 within.data(), values, mode.overwrites});
+    const Access access{space,     mode.kind,     mode.ordering, mode.scope,
+                        mode.size, within.data(), values,        mode.overwrites};
+    if (space == Space::shared && is_clustered(warp)) return observe_by_owner(warp, site, access);
+    warp.observer->access(site, access);
   };
   if (mode.space != Space::generic) return tell(warp.site(instruction), mode.space, addresses);
   if (are_all_global(addresses)) return tell(warp.site(instruction), Space::global, addresses);
@@ -138,10 +187,11 @@ inline void add_offset(const Warp& warp, AccessMode mode, Slot base, std::uint64
 
 /// Checks all lanes at once against the first one's window, which nearly always holds the rest.
 inline void resolve_all(Warp& warp, const Instruction& instruction, AccessMode mode,
-                        const Addresses& addresses, Pointers& pointers,
-                        const std::byte* const* values) {
-  if (warp.observer != nullptr) observe(warp, instruction, mode, addresses, values);
-  if (warp.bounds != nullptr && mode.space != Space::global) check_variables(warp, mode, addresses);
+                        const Addresses& addresses, Pointers& pointers) {
+  if (warp.bounds != nullptr && mode.space != Space::global) {
+    is_clustered(warp) ? check_variables_of_cluster(warp, mode, addresses)
+                       : check_variables(warp, mode, addresses);
+  }
   const LaneMask mask = warp.mask;
   const std::uint64_t first = addresses[first_lane(mask)];
   const Window window = window_around(warp, instruction, first_lane(mask), mode, first);
@@ -175,7 +225,8 @@ inline std::uint64_t resolve_usual(Warp& warp, const Instruction& instruction, S
   const AccessMode mode = access_of(instruction);
   alignas(32) Addresses addresses;
   add_offset(warp, mode, base, displacement(warp, instruction), addresses.data());
-  resolve_all(warp, instruction, mode, addresses, pointers, values);
+  if (warp.observer != nullptr) observe(warp, instruction, mode, addresses, values);
+  resolve_all(warp, instruction, mode, addresses, pointers);
   return addresses[first_lane(warp.mask)];
 }
 
@@ -197,7 +248,49 @@ void compute_addresses(const Warp& warp, AccessMode mode, Slot base, std::uint64
 
 void resolve(Warp& warp, const Instruction& instruction, AccessMode mode,
              const Addresses& addresses, Pointers& pointers, const std::byte* const* values) {
-  resolve_all(warp, instruction, mode, addresses, pointers, values);
+  if (warp.observer != nullptr) observe(warp, instruction, mode, addresses, values);
+  resolve_all(warp, instruction, mode, addresses, pointers);
+}
+
+void resolve_unseen(Warp& warp, const Instruction& instruction, AccessMode mode,
+                    const Addresses& addresses, Pointers& pointers) {
+  resolve_all(warp, instruction, mode, addresses, pointers);
+}
+
+SharedPlace resolve_shared(Warp& warp, const Instruction& instruction, unsigned lane,
+                           AccessMode mode, std::uint64_t address, std::uint64_t bytes) {
+  if (space_of(mode, address) != Space::shared) {
+    throw Trap{FaultKind::invalid_address_space, lane,
+               fmt::format("{:#x} is not an address in shared memory", address)};
+  }
+  const auto within = static_cast<std::uint32_t>(address);
+  const auto check = [&](std::uint64_t at) {
+    resolve_lane(warp, instruction, lane, mode, at);
+    if (warp.bounds == nullptr) return;
+    Addresses addresses;
+    addresses.fill(at);
+    const LaneMask all = std::exchange(warp.mask, lane_bit[lane]);
+    check_variables_of_cluster(warp, mode, addresses);
+    warp.mask = all;
+  };
+  check(address);
+  // The last bytes, or the first that are past the end.
+  const std::uint64_t room = warp.block.shared_size() - (within & shared_offset_mask);
+  if (bytes > mode.size) check(address + std::min(bytes - mode.size, room));
+  return {warp.block.cluster.owner_of(within, warp.block), within & shared_offset_mask};
+}
+
+std::span<std::byte> resolve_global(Warp& warp, const Instruction& instruction, unsigned lane,
+                                    AccessKind kind, std::uint64_t address, std::uint64_t bytes) {
+  AccessMode mode{.space = Space::global, .kind = kind, .size = 1};
+  const Window window = window_around(warp, instruction, lane, mode, address);
+  if (!window.holds(address, 1)) {
+    mode.size = 16;
+    fault(warp, lane, mode, address / 16 * 16);
+  }
+  const std::uint64_t offset = address - window.begin;
+  return {reinterpret_cast<std::byte*>(window.host + offset),
+          std::min(bytes, window.size - offset)};
 }
 
 std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Pointers& pointers,

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <span>
 #include "sim/exec/lanewise.hpp"
 #include "sim/exec/observer.hpp"
 #include "sim/exec/run/warp.hpp"
@@ -49,6 +50,24 @@ std::uint64_t resolve(Warp& warp, const Instruction& instruction, Slot base, Poi
 /// Tells the observer of a usual access that needs no `resolve`. `values` is the row that it
 /// stores.
 void observe_usual(Warp& warp, const Instruction& instruction, const void* values);
+
+/// As the first `resolve`, for an access that the observer hears of in another way.
+void resolve_unseen(Warp& warp, const Instruction& instruction, AccessMode mode,
+                    const Addresses& addresses, Pointers& pointers);
+
+struct SharedPlace {
+  Block* block = nullptr;
+  std::uint32_t address = 0;  ///< As that block knows it.
+};
+
+/// Where one lane's `bytes` of the cluster's shared memory lie. They are a multiple of `mode.size`,
+/// and aligned to it. Throws Trap.
+SharedPlace resolve_shared(Warp& warp, const Instruction& instruction, unsigned lane,
+                           AccessMode mode, std::uint64_t address, std::uint64_t bytes);
+
+/// As many of one lane's `bytes` of global memory as lie together. Throws Trap if that is none.
+std::span<std::byte> resolve_global(Warp& warp, const Instruction& instruction, unsigned lane,
+                                    AccessKind kind, std::uint64_t address, std::uint64_t bytes);
 
 /// One lane's access, unseen by the observer. Null if it is out of bounds.
 std::byte* try_resolve(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,

@@ -235,7 +235,7 @@ const Instruction& Warp::visit(const Path& path) {
 }
 
 void Warp::note_poll(const Instruction& instruction, std::uint64_t address, std::uint64_t value) {
-  has_polled_ = polls_in_use_ = true;
+  has_polled_ = polls_in_use_ = has_polled_memory = true;
   Poll& poll = polls_[instruction.location % polls_.size()];
   if (address != poll.address || value != poll.value) {
     if (address == poll.address) note_progress();

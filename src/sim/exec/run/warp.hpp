@@ -87,6 +87,8 @@ class Warp : public Lanes {
   void exit();
   void wait_at_barrier(unsigned barrier, unsigned threads, bool waits, LaneMask votes);
   void wait_for_lanes();
+  /// `lanes` give way, and execute this instruction again on their next turn.
+  void retry(LaneMask lanes) { split(lanes, *frame, pc - 1, Path::Wait::turn); }
   /// Records a read that may be waiting for another thread's write.
   void note_poll(const Instruction& instruction, std::uint64_t address, std::uint64_t value);
   /// Makes the lanes give way at the end of their loop.
@@ -129,6 +131,7 @@ class Warp : public Lanes {
   const std::uint64_t* const symbols;
   const unsigned index;
   Arrival arrival;
+  bool has_polled_memory = false;                 ///< Since the cluster last cleared it.
   std::array<Row<std::uint32_t>, 3> thread_id{};  ///< `%tid`
   Stack stack;
 

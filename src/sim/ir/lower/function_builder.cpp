@@ -50,9 +50,6 @@ void FunctionBuilder::run() {
   scopes_.open();
   begin_instruction();
   bind_interface();
-  if (!syntax_.cluster_directive.empty()) {
-    emit_unsupported(fmt::format("'{}' (clusters)", syntax_.cluster_directive));
-  }
 
   open_block(0);
   // The last statement closes the body, after the implied return.

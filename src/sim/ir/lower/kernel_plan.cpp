@@ -140,6 +140,10 @@ void KernelPlanner::add(const ptx::Module& module, const ptx::Function& syntax,
   info.registers = syntax.max_registers;
   info.max_threads = to_dim3(syntax.max_threads);
   info.exact_threads = to_dim3(syntax.exact_threads);
+  info.exact_cluster = to_dim3(syntax.exact_cluster);
+  info.max_cluster_blocks = syntax.max_cluster_blocks;
+  info.needs_cluster = syntax.needs_cluster;
+  info.blocks_are_clusters = syntax.blocks_are_clusters;
   info.target = module.target;
   info.ptx_version = module.version;
   plan.function = function;

@@ -11,6 +11,7 @@ const OpcodeTable& opcode_table() {
     register_barriers(*all);
     register_bits(*all);
     register_calls(*all);
+    register_clusters(*all);
     register_compare(*all);
     register_control(*all);
     register_convert(*all);
@@ -22,6 +23,7 @@ const OpcodeTable& opcode_table() {
     register_mbarrier(*all);
     register_move(*all);
     register_textures(*all);
+    register_tensor_maps(*all);
     register_video(*all);
     register_warp_operations(*all);
     register_warpgroup(*all);

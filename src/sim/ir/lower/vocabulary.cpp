@@ -19,8 +19,7 @@ struct Feature {
 
 constexpr Feature features[] = {
     {"texture, sampler and surface references", " istypep "},
-    {"clusters", " mapa getctarank clusterlaunchcontrol "},
-    {"tensor maps", " tensormap "},
+    {"cancelling clusters", " clusterlaunchcontrol "},
     {"tensor memory", " tcgen05 "},
     {"multicast memory", " multimem "},
     {"the video multiply-add", " vmad "},
@@ -43,6 +42,8 @@ constexpr std::string_view modifiers =
     " tile im2col im2col_no_offs 1d 2d 3d 4d 5d multicast bulk_group cp_mask read mbarrier"
     " commit_group wait_group wait_all noinc init inval arrive arrive_drop noComplete expect_tx"
     " complete_tx test_wait try_wait parity pending_count cta_group"
+    " replace cp_fenceproxy b1024 global_address rank box_dim global_dim global_stride elemtype"
+    " element_stride interleave_layout swizzle_mode swizzle_atomicity fill_mode"
     // Textures and surfaces.
     " a1d a2d cube acube 2dms a2dms base level grad g p trap zero width height depth array_size"
     " channel_data_type channel_order normalized_coords num_mipmap_levels num_samples memory_layout"

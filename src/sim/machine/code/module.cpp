@@ -57,6 +57,14 @@ int KernelSettings::get(CUfunction_attribute which, const KernelInfo& info,
       return max_dynamic_shared.value_or(
           std::max(device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK) - shared, 0));
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: return carveout;
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: return info.needs_cluster ? 1 : 0;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+      return static_cast<int>(info.exact_cluster.value_or(cluster).x);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+      return static_cast<int>(info.exact_cluster.value_or(cluster).y);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+      return static_cast<int>(info.exact_cluster.value_or(cluster).z);
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: return cluster_policy;
     case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED: return allows_large_clusters ? 1 : 0;
     default: return 0;
   }
@@ -73,9 +81,15 @@ void KernelSettings::set(CUfunction_attribute which, int value, const KernelInfo
     carveout = value;
   } else if (which == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
     allows_large_clusters = value != 0;
+  } else if (which == CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE) {
+    require(value >= 0 && value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
+    cluster_policy = value;
   } else {
-    require(which > CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET && which < CU_FUNC_ATTRIBUTE_MAX);
-    fail_unsupported("a thread block cluster");
+    require(which >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
+            which <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH && value >= 0);
+    require(!info.exact_cluster || value == get(which, info, device));
+    const std::array sizes{&cluster.x, &cluster.y, &cluster.z};
+    *sizes[which - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = static_cast<unsigned>(value);
   }
 }
 

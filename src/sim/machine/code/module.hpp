@@ -22,6 +22,8 @@ struct KernelSettings {
   std::optional<int> max_dynamic_shared{};
   int carveout = -1;
   bool allows_large_clusters = false;
+  Dim3 cluster{0, 0, 0};
+  int cluster_policy = 0;
 
   [[nodiscard]] int get(CUfunction_attribute which, const KernelInfo& info,
                         const Device& device) const;

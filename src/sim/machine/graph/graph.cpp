@@ -88,6 +88,7 @@ void Node::replace(Operation replacement) {
   if (const auto* child = std::get_if<ChildGraph>(&replacement)) child->graph->is_child = true;
   if (auto* kernel = std::get_if<KernelLaunch>(&replacement)) {
     set_cooperative(*kernel, as<KernelLaunch>().cooperative);
+    set_cluster(*kernel, as<KernelLaunch>().cluster_attribute);
     kernel->priority = as<KernelLaunch>().priority;
     context = kernel->module->context;
   }

@@ -14,6 +14,7 @@
 #include "sim/machine/memory/host_faults.hpp"
 #include "sim/machine/memory/host_pages.hpp"
 #include "sim/machine/memory/view.hpp"
+#include "sim/machine/work/clusters.hpp"
 #include "sim/machine/work/stream.hpp"
 
 namespace cujit::sim::machine {
@@ -177,6 +178,7 @@ KernelLaunch prepare_launch(const LaunchRequest& request, Context* context) {
                       request.shared_bytes,
                       pack_arguments(function.info, request)};
   set_cooperative(launch, request.cooperative);
+  set_cluster(launch, launch.cluster_attribute);
   return launch;
 }
 
@@ -192,6 +194,11 @@ void set_cooperative(KernelLaunch& launch, bool cooperative) {
   launch.cooperative = cooperative;
 }
 
+void set_cluster(KernelLaunch& launch, Dim3 attribute) {
+  launch.cluster = cluster_shape(*launch.function, launch.grid, attribute);
+  launch.cluster_attribute = attribute;
+}
+
 void apply_attribute(KernelLaunch& launch, CUlaunchAttributeID id,
                      const CUlaunchAttributeValue& value) {
   if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
@@ -200,9 +207,8 @@ void apply_attribute(KernelLaunch& launch, CUlaunchAttributeID id,
     launch.priority = value.priority;
   } else if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
     launch.is_dependent = value.programmaticStreamSerializationAllowed != 0;
-  } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
-             Dim3{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}.volume() > 1) {
-    fail_unsupported("a thread block cluster");
+  } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+    set_cluster(launch, {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z});
   }
 #if CUDA_VERSION >= 12040
   if (id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE &&
@@ -232,6 +238,7 @@ void launch_kernel(Stream& stream, const LaunchRequest& request,
       }
 #endif
     }
+    launch.cluster = final_cluster_shape(*launch.function, launch.grid, launch.cluster_attribute);
     stream.submit(std::move(launch));
     for (const auto& event : events) event->record(stream, false);
   } catch (const Failure& failure) {
@@ -257,6 +264,12 @@ void run_launch(const Task& task, const KernelLaunch& launch) {
                                      : static_cast<unsigned>(context.device.attribute(
                                            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
                      .cancel = context.device.cancel.get()};
+  if (launch.cluster) {
+    const auto [x, y, z] = description.cluster = *launch.cluster;
+    description.has_explicit_clusters = true;
+    if (launch.function->info.blocks_are_clusters)
+      description.grid = {launch.grid.x * x, launch.grid.y * y, launch.grid.z * z};
+  }
   for (MachineObserver* observer : Machine::get().observers) observer->configure(task, description);
   description.seed = Machine::get().config.seed;
   WorkerPool& workers = Machine::get().block_workers();

@@ -23,6 +23,8 @@ KernelLaunch prepare_launch(const LaunchRequest& request, Context* context);
 /// Fails, and changes nothing, if the blocks of a cooperative launch cannot all be resident at
 /// once.
 void set_cooperative(KernelLaunch& launch, bool cooperative);
+/// Fails, and changes nothing, if the shape does not suit the launch. Zeros stand for no attribute.
+void set_cluster(KernelLaunch& launch, Dim3 attribute);
 /// Attributes that only tune performance are ignored.
 void apply_attribute(KernelLaunch& launch, CUlaunchAttributeID id,
                      const CUlaunchAttributeValue& value);

@@ -38,6 +38,8 @@ struct KernelLaunch {
   bool cooperative = false;
   int priority = 0;
   bool is_dependent = false;  ///< It may start before the launch before it has ended.
+  Dim3 cluster_attribute{0, 0, 0};
+  std::optional<Dim3> cluster{};  ///< By that, or by the kernel.
 };
 
 struct Copy {

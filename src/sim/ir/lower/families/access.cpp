@@ -4,7 +4,7 @@
 
 namespace cujit::sim::ir {
 
-// A block that is launched without clusters is a cluster of one, and so shares only with itself.
+// A shared address itself tells which block of the cluster it is in.
 Space accept_space(Decoder& decoder) {
   static constexpr std::array spaces{Space::global, Space::shared, Space::shared,
                                      Space::shared, Space::local,  Space::constant,
@@ -71,12 +71,15 @@ Instruction& emit_access(Decoder& decoder, Operation operation, std::size_t oper
   return instruction;
 }
 
-Value whole_address(Decoder& decoder, std::size_t operand, Space space) {
-  return emit_access(
-             decoder,
-             {.opcode = Opcode::whole_address, .type = Type::u64, .access = AccessMode{.space = space}},
-             operand, {decoder.temporary(Type::u64)}, {})
-      .operands[0];
+Value whole_address(Decoder& decoder, const ptx::Operand& operand, Space space) {
+  const Address address = decoder.function().address(operand, space);
+  const AccessMode mode{.space = space, .is_wide = address.base.width == Width::wide};
+  Instruction& instruction =
+      decoder.emit({.opcode = Opcode::whole_address, .type = Type::u64, .access = mode},
+                   {decoder.temporary(Type::u64)}, {address.base});
+  instruction.offset = address.offset;
+  instruction.symbol = address.symbol;
+  return instruction.operands[0];
 }
 
 }  // namespace cujit::sim::ir

@@ -20,6 +20,9 @@ Instruction& emit_access(Decoder& decoder, Operation operation, std::size_t oper
                          const Values& results, Values sources);
 
 /// The whole address at `operand` in 64 bits, for instructions with several addresses.
-Value whole_address(Decoder& decoder, std::size_t operand, Space space);
+Value whole_address(Decoder& decoder, const ptx::Operand& operand, Space space);
+inline Value whole_address(Decoder& decoder, std::size_t operand, Space space) {
+  return whole_address(decoder, decoder.operand(operand), space);
+}
 
 }  // namespace cujit::sim::ir

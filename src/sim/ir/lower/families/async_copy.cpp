@@ -1,4 +1,6 @@
-// cp.async and cp.async.bulk.
+// cp.async, and the groups by which it and bulk stores are waited for.
+
+#include <algorithm>
 
 #include "sim/ir/lower/families/access.hpp"
 #include "sim/ir/lower/families/families.hpp"
@@ -19,42 +21,33 @@ Value bytes_to_read(Decoder& decoder, std::uint32_t size, bool is_given) {
                          {{}, Value::constant(size, Type::u32), decoder.source(3, Type::pred)});
 }
 
-void decode_bulk(Decoder& decoder) {
-  const Space to = accept_space(decoder);
-  const Space from = accept_space(decoder);
-  if (to == Space::generic || from == Space::generic) decoder.unsupported();
-  if (decoder.accept("multicast::cluster")) decoder.unsupported("clusters");
-  const bool signals = decoder.accept("mbarrier::complete_tx::bytes");
-  if (!signals) decoder.accept("bulk_group");
-  accept_cache_hints(decoder, signals ? 4 : 3);
-  const Value bytes = decoder.source(2, Type::u32);
-  decoder.emit({.opcode = Opcode::copy_bulk, .variant = variant_of(from), .access = AccessMode{.space = to}},
-               {}, {whole_address(decoder, 0, to), whole_address(decoder, 1, from), bytes});
-  if (!signals) return;
-  emit_mbarrier(decoder, MbarrierAction::complete,
-                AccessMode{.space = Space::shared, .scope = Scope::block, .ordering = Ordering::release}, 3,
-                bytes);
+bool accept_grouping(Decoder& decoder, bool is_bulk) {
+  const auto action = decoder.accept_one_of({"commit_group", "wait_all", "wait_group"});
+  if (!action) return false;
+  CopyGroup group = is_bulk ? CopyGroup::bulk : CopyGroup::small;
+  if (*action != 2)
+    decoder.emit({.opcode = Opcode::commit_copies, .variant = variant_of(group)}, {}, {});
+  if (*action == 0) return true;
+  const std::optional<std::int64_t> newest = *action == 2 ? decoder.literal(0) : 0;
+  if (!newest || *newest < 0) decoder.malformed("the count must be a constant, and not negative");
+  if (is_bulk && decoder.accept("read")) group = CopyGroup::bulk_reads;
+  decoder.emit({.opcode = Opcode::wait_for_copies, .variant = variant_of(group)}, {}, {}).offset =
+      std::min<std::int64_t>(*newest, INT32_MAX);
+  return true;
 }
 
 void decode_cp(Decoder& decoder) {
-  if (decoder.accept("tensor")) decoder.unsupported("tensor maps");
-  if (decoder.accept_one_of({"reduce", "prefetch"})) decoder.unsupported();
   if (!decoder.accept("async")) decoder.malformed(".async is missing");
   const bool is_bulk = decoder.accept("bulk");
-  if (decoder.accept_one_of({"commit_group", "wait_all"})) return;
-  if (decoder.accept("wait_group")) {
-    decoder.accept("read");
-    if (!decoder.literal(0)) decoder.malformed("the count must be a constant");
-    return;
-  }
-  if (is_bulk) return decode_bulk(decoder);
+  if (accept_grouping(decoder, is_bulk)) return;
+  if (is_bulk) return decode_bulk_copy(decoder);
   if (decoder.accept("mbarrier")) {
     if (!decoder.accept("arrive") || decoder.type() != Type::b64) decoder.unsupported();
-    // Without .noinc, the arrival is not among those that the phase expects.
     return emit_mbarrier(
-        decoder, decoder.accept("noinc") ? MbarrierAction::arrive : MbarrierAction::inval,
-        AccessMode{.space = accept_space(decoder), .scope = Scope::block, .ordering = Ordering::release}, 0,
-        Value::constant(1, Type::u32));
+        decoder, decoder.accept("noinc") ? MbarrierAction::track_counted : MbarrierAction::track,
+        AccessMode{
+            .space = accept_space(decoder), .scope = Scope::block, .ordering = Ordering::release},
+        0, {});
   }
 
   const Space to = accept_space(decoder);

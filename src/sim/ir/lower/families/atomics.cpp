@@ -13,7 +13,7 @@ bool has_update(Type type, Update update) {
 }
 
 void decode_atomic(Decoder& decoder) {
-  if (decoder.accept("async")) decoder.unsupported("clusters");
+  if (decoder.opcode() == "red" && decoder.accept("async")) return decode_async_store(decoder);
   const bool returns = decoder.opcode() == "atom";
   AccessMode mode{.space = accept_space(decoder),
                   .kind = AccessKind::atomic,

@@ -18,7 +18,7 @@ BarrierAction accept_action(Decoder& decoder) {
 }
 
 void decode_barrier(Decoder& decoder) {
-  if (decoder.accept("cluster")) decoder.unsupported("clusters");
+  if (decoder.accept("cluster")) return decode_cluster_barrier(decoder);
   if (decoder.accept("warp")) {
     if (!decoder.accept("sync")) decoder.malformed(".sync is missing");
     return void(decoder.emit({Opcode::sync_warp}, {}, {decoder.source(0, Type::b32)}));
@@ -47,14 +47,7 @@ void decode_barrier(Decoder& decoder) {
 }
 
 void decode_fence(Decoder& decoder) {
-  if (decoder.accept("proxy")) {
-    // Every way of reaching memory sees the same bytes at once here.
-    if (decoder.accept_one_of({"alias", "async"})) {
-      accept_space(decoder);
-      return;
-    }
-    decoder.unsupported();
-  }
+  if (decoder.accept("proxy")) return decode_proxy_fence(decoder);
   decoder.accept("mbarrier_init");
   decoder.accept_one_of({"sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
   const Ordering usual = decoder.opcode() == "membar" ? Ordering::seq_cst : Ordering::acq_rel;

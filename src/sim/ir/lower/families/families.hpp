@@ -13,6 +13,7 @@ void register_atomics(OpcodeTable& table);
 void register_barriers(OpcodeTable& table);
 void register_bits(OpcodeTable& table);
 void register_calls(OpcodeTable& table);
+void register_clusters(OpcodeTable& table);
 void register_compare(OpcodeTable& table);
 void register_control(OpcodeTable& table);
 void register_convert(OpcodeTable& table);
@@ -24,12 +25,19 @@ void register_matrices(OpcodeTable& table);
 void register_mbarrier(OpcodeTable& table);
 void register_move(OpcodeTable& table);
 void register_textures(OpcodeTable& table);
+void register_tensor_maps(OpcodeTable& table);
 void register_video(OpcodeTable& table);
 void register_warp_operations(OpcodeTable& table);
 void register_warpgroup(OpcodeTable& table);
 
 /// `add` and the other opcodes that take both integers and floats, once `type` is known as a float.
 void decode_float(Decoder& decoder, Opcode opcode, Type type);
+
+// The rest of an instruction whose opcode is another family's.
+void decode_bulk_copy(Decoder& decoder);
+void decode_async_store(Decoder& decoder);
+void decode_cluster_barrier(Decoder& decoder);
+void decode_proxy_fence(Decoder& decoder);
 
 /// Takes `.rn`, `.rz`, `.rm` or `.rp`.
 std::optional<Rounding> accept_rounding(Decoder& decoder);

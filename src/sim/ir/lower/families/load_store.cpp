@@ -32,7 +32,8 @@ void emit_store_with_gaps(Decoder& decoder, Operation operation, unsigned count)
 
 void decode_load_or_store(Decoder& decoder) {
   const bool stores = decoder.opcode() == "st";
-  if (decoder.accept_one_of({"async", "bulk"})) decoder.unsupported("clusters");
+  if (stores && decoder.accept("async")) return decode_async_store(decoder);
+  if (decoder.accept("bulk")) decoder.unsupported();
   const bool names_entry = decoder.accept("param::entry");
   AccessMode mode{.space = names_entry ? Space::param : accept_space(decoder),
                   .kind = stores ? AccessKind::write : AccessKind::read};
@@ -78,7 +79,7 @@ void decode_load_or_store(Decoder& decoder) {
 /// The simulator has no caches, so advice to them does nothing; it cannot fault on hardware either.
 void decode_cache_advice(Decoder& decoder) {
   const Space space = accept_space(decoder);
-  decoder.accept_one_of({"L1", "L2"});
+  decoder.accept_one_of({"L1", "L2", "tensormap"});
   accept_cache_hints(decoder, 1);
   decoder.function().address(decoder.operand(0), space);
   if (!decoder.opcode().starts_with("prefetch")) decoder.literal(1);

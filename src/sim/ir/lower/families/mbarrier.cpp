@@ -20,11 +20,11 @@ void decode_mbarrier(Decoder& decoder) {
   };
 
   if (const auto drops = decoder.accept_one_of({"arrive", "arrive_drop"})) {
-    decoder.accept("noComplete");
+    AccessMode arriving = mode(Ordering::release);
+    arriving.extra = decoder.accept("noComplete") ? 1 : 0;
     const std::array actions{arrive, arrive_drop, arrive_expect, drop_expect};
     emit_mbarrier(
-        decoder, actions[*drops + (decoder.accept("expect_tx") ? 2 : 0)], mode(Ordering::release),
-        1,
+        decoder, actions[*drops + (decoder.accept("expect_tx") ? 2 : 0)], arriving, 1,
         decoder.operand_count() > 2 ? decoder.source(2, Type::u32) : Value::constant(1, Type::u32),
         decoder.destination(0, Type::b64));
   } else if (const auto tries = decoder.accept_one_of({"test_wait", "try_wait"})) {

@@ -101,11 +101,14 @@ void decode_cvta(Decoder& decoder) {
 }
 
 void decode_isspacep(Decoder& decoder) {
-  const Space space = accept_space(decoder);
+  const Scope scope = decoder.accept("shared::cluster") ? Scope::cluster : Scope::block;
+  const Space space = scope == Scope::cluster ? Space::shared : accept_space(decoder);
   if (space == Space::generic) decoder.malformed("a state space is missing");
   const Value address =
       decoder.function().wide_source(decoder.operand(1), FunctionBuilder::Extension::by_zero);
-  decoder.emit({.opcode = Opcode::in_space, .type = Type::u64, .access = AccessMode{.space = space}},
+  decoder.emit({.opcode = Opcode::in_space,
+                .type = Type::u64,
+                .access = AccessMode{.space = space, .scope = scope}},
                {decoder.destination(0, Type::pred)}, {address});
 }
 
