@@ -1,5 +1,5 @@
 # The files in host/ observe the machine, so they are built with that in ../process.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp kernel/*.cpp race/*.cpp trial/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp async/*.cpp kernel/*.cpp race/*.cpp trial/*.cpp)
 add_library(cujit_sim_check STATIC ${sources})
 cujit_configure_target(cujit_sim_check)
 target_link_libraries(cujit_sim_check

@@ -58,8 +58,9 @@ struct AsyncAccess {
   AccessKind kind = AccessKind::read;
   std::span<const Range> ranges{};
   std::uint64_t owner = own_block;  ///< As `Access::owner`.
-  bool is_proxied =
-      true;  ///< Whether it is in the async proxy, as `cp.async` and `st.async` are not.
+  /// Whether it is in the async proxy, as `cp.async` and `st.async` are not.
+  bool is_proxied = true;
+  bool is_sent_away = false;  ///< Whether it is the source of a copy to another block.
 };
 
 /// A barrier at which arriving and waiting are separate steps. An `mbarrier` has its object's

@@ -62,7 +62,7 @@ def read_cases() -> list[Case]:
     for file in sorted(CORPUS.iterdir()):
         text = file.read_text()
         how = re.search(r"^// with (\w+), (\d+) threads, (\d+) shared bytes", text, re.M)
-        for check, name in re.findall(r"^CASE\((?:(\w+), )?(\w+)\)", text, re.M):
+        for check, name in re.findall(r"^(?:CLUSTER_)?CASE\((?:(\w+), )?(\w+)\)", text, re.M):
             kernels = "host.cu" if check else file.name
             settings = how.groups() if how else ()
             cases.append(

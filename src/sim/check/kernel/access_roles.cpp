@@ -66,7 +66,8 @@ class Slices {
       for (const auto& [writer, block] : writers_[index]) {
         if (block < first || block > last) continue;
         if (is_strong_access(*writer)) visit(*writer);
-        if (writer->role() != ir::Role::accesses) writer->for_each_read([&](const ir::Value& read) { add(read); });
+        if (writer->role() != ir::Role::accesses)
+          writer->for_each_read([&](const ir::Value& read) { add(read); });
       }
     }
     seen_ = {};
@@ -85,6 +86,8 @@ AccessRoles::AccessRoles(const ir::Program& program, std::uint32_t kernel_functi
   for (const ir::Function* function : functions) {
     for (const ir::Block& block : function->blocks) {
       for (const ir::Instruction& instruction : block.code) {
+        uses_async_proxy_ |= instruction.opcode == Opcode::copy_bulk ||
+                             instruction.opcode == Opcode::warpgroup_multiply;
         if (!is_strong_access(instruction)) continue;
         has_volatile_ |= instruction.access.ordering == Ordering::volatile_;
         if (instruction.opcode == Opcode::atomic && instruction.results().empty())

@@ -24,6 +24,7 @@ class AccessRoles {
 
   /// If not, all roles but `blind` count as `data`.
   [[nodiscard]] bool has_volatile() const { return has_volatile_; }
+  [[nodiscard]] bool uses_async_proxy() const { return uses_async_proxy_; }
   [[nodiscard]] Role of(std::uint32_t location) const {
     const auto found = roles_.find(location);
     return found != roles_.end() ? found->second : Role::data;
@@ -33,6 +34,7 @@ class AccessRoles {
   void classify(const ir::Function& function);
 
   bool has_volatile_ = false;
+  bool uses_async_proxy_ = false;
   std::unordered_map<std::uint32_t, Role> roles_;
 };
 

@@ -3,7 +3,9 @@
 namespace cujit::sim::check {
 namespace {
 
-bool needs_written(const Access& access) { return access.kind != AccessKind::write && !access.overwrites; }
+bool needs_written(const Access& access) {
+  return access.kind != AccessKind::write && !access.overwrites;
+}
 
 }  // namespace
 
@@ -18,10 +20,19 @@ LaunchState::LaunchState(const CheckedLaunch& launch, const LaunchView& of, Tria
   for (const Extent& variable : view.shared_variables())
     shared_labels.push_back({variable.begin, variable.size, variable.name, "shared"});
   all_shared.size = shared_labels.back().base + shared_labels.back().size;
+  async.emplace(AsyncChecker::Setting{{view, findings, launch.checks.regions, shared_labels},
+                                      races.shape,
+                                      static_cast<unsigned>(view.launch().block.volume()),
+                                      all_shared.size,
+                                      finds_races,
+                                      finds_divergence,
+                                      launch.kernel.roles.uses_async_proxy()});
 }
 
 ClusterChecker::Block::Block(LaunchState& launch, std::uint64_t own)
-    : divergence{launch.view, launch.findings, own}, written{launch.all_shared.size}, values{launch.view, launch.findings} {
+    : divergence{launch.view, launch.findings, own},
+      written{launch.all_shared.size},
+      values{launch.view, launch.findings} {
   if (launch.spare_shadows.empty()) {
     shadow = std::make_unique<RaceShadow>(0, launch.all_shared.size, RaceShadow::Kind::shared);
   } else {
@@ -39,7 +50,10 @@ ClusterChecker::Block::Block(LaunchState& launch, std::uint64_t own)
 }
 
 ClusterChecker::ClusterChecker(LaunchState& launch, std::uint32_t index)
-    : launch_{launch}, races_{launch.races, index}, blocks_(launch.races.shape.blocks) {}
+    : async{*launch.async},
+      launch_{launch},
+      races_{launch.races, index},
+      blocks_(launch.races.shape.blocks) {}
 
 void ClusterChecker::block_begin(unsigned rank, std::uint64_t index) {
   blocks_[rank] = std::make_unique<Block>(launch_, index);
@@ -61,7 +75,8 @@ void ClusterChecker::access(unsigned rank, const Site& site, const Access& acces
   }
   if (access.space == Space::shared) return access_shared(rank, site, access);
   for (LaneMask left = site.lanes; left != 0;) {
-    Buffer* const buffer = launch_.global.buffer_at(site.location, access.addresses[first_lane(left)]);
+    Buffer* const buffer =
+        launch_.global.buffer_at(site.location, access.addresses[first_lane(left)]);
     const Shape shape = buffer != nullptr ? shape_of(left, access, *buffer->region) : Shape{};
     // The engine faults on a lane that is in no allocation.
     left &= (left - 1) & ~shape.lanes;
@@ -80,15 +95,20 @@ void ClusterChecker::access_shared(unsigned rank, const Site& site, const Access
     });
     if (unwritten != 0) values(rank).read(site, access, unwritten, launch_.shared_labels);
     for_each_run(access.kind != AccessKind::read ? shape : Shape{}, access,
-                 [&](unsigned /*lane*/, std::uint64_t address, std::uint64_t bytes) { written.mark(address, bytes); });
+                 [&](unsigned /*lane*/, std::uint64_t address, std::uint64_t bytes) {
+                   written.mark(address, bytes);
+                 });
   }
   if (!launch_.finds_races) return;
-  races_.access(warp_of(rank, site), site.location, access, shape, {*blocks_[owner]->shadow, launch_.shared_labels, owner});
+  races_.access(warp_of(rank, site), site.location, access, shape,
+                {*blocks_[owner]->shadow, launch_.shared_labels, owner});
 }
 
-void ClusterChecker::access_global(unsigned rank, const Site& site, const Access& access, Shape shape, Buffer& buffer) {
+void ClusterChecker::access_global(unsigned rank, const Site& site, const Access& access,
+                                   Shape shape, Buffer& buffer) {
   const unsigned warp = warp_of(rank, site);
-  if (launch_.finds_races) races_.access(warp, site.location, access, shape, {buffer.shadow, buffer.label()});
+  if (launch_.finds_races)
+    races_.access(warp, site.location, access, shape, {buffer.shadow, buffer.label()});
   if (launch_.finds_uninit && needs_written(access)) {
     const LaneMask unwritten = launch_.global.unwritten(buffer, access, shape.lanes);
     if (unwritten != 0) values(rank).read(site, access, unwritten, buffer.label());
@@ -101,17 +121,21 @@ void ClusterChecker::fence(unsigned rank, const Site& site, Ordering ordering, S
   if (launch_.finds_races) races_.fence(group_of(rank, site), site.location, ordering, scope);
 }
 
-void ClusterChecker::barrier_arrive(unsigned rank, const Site& site, unsigned barrier, unsigned threads, bool is_aligned) {
-  if (launch_.finds_divergence) blocks_[rank]->divergence.barrier_arrive(site, barrier, threads, is_aligned);
+void ClusterChecker::barrier_arrive(unsigned rank, const Site& site, unsigned barrier,
+                                    unsigned threads, bool is_aligned) {
+  if (launch_.finds_divergence)
+    blocks_[rank]->divergence.barrier_arrive(site, barrier, threads, is_aligned);
   if (launch_.finds_races && threads != 0) races_.order.arrive(warp_of(rank, site), barrier);
 }
 
 void ClusterChecker::barrier_release(unsigned rank, unsigned barrier, std::uint32_t warps) {
   if (launch_.finds_divergence) blocks_[rank]->divergence.barrier_release(barrier);
-  if (launch_.finds_races && races_.order.release(rank, barrier, warps)) blocks_[rank]->shadow->clear();
+  if (launch_.finds_races && races_.order.release(rank, barrier, warps))
+    blocks_[rank]->shadow->clear();
 }
 
-void ClusterChecker::warp_operation(unsigned rank, const Site& site, const LaneMask* members, bool orders_memory) {
+void ClusterChecker::warp_operation(unsigned rank, const Site& site, const LaneMask* members,
+                                    bool orders_memory) {
   if (launch_.finds_divergence) blocks_[rank]->divergence.warp_operation(site, members);
   Site part = site;
   for (LaneMask left = launch_.finds_races ? site.lanes : 0; left != 0; left &= ~part.lanes) {
@@ -120,7 +144,8 @@ void ClusterChecker::warp_operation(unsigned rank, const Site& site, const LaneM
   }
 }
 
-void ClusterChecker::shuffle(unsigned rank, const Site& site, const LaneMask* members, const std::uint32_t* origins) {
+void ClusterChecker::shuffle(unsigned rank, const Site& site, const LaneMask* members,
+                             const std::uint32_t* origins) {
   if (launch_.finds_divergence) blocks_[rank]->divergence.shuffle(site, members, origins);
   values(rank).shuffle(site, origins);
 }
@@ -133,12 +158,15 @@ void ClusterChecker::exit(unsigned rank, const Site& site) {
 }
 
 void ClusterChecker::phase_init(unsigned rank, const Site& site, PhaseBarrier barrier) {
-  races_.initialize(group_of(rank, site), site.location, rank_of(barrier.block, rank), barrier.address);
+  races_.initialize(group_of(rank, site), site.location, rank_of(barrier.block, rank),
+                    barrier.address);
 }
 
-void ClusterChecker::phase_arrive(unsigned rank, const Site& site, PhaseBarrier barrier, Ordering ordering) {
+void ClusterChecker::phase_arrive(unsigned rank, const Site& site, PhaseBarrier barrier,
+                                  Ordering ordering) {
   const Group group = group_of(rank, site);
-  auto& phases = races_.use(group, site.location, rank_of(barrier.block, rank), barrier.address, launch_.shared_labels);
+  auto& phases = races_.use(group, site.location, rank_of(barrier.block, rank), barrier.address,
+                            launch_.shared_labels);
   if (ordering >= Ordering::release) return races_.order.arrive(phases, group);
   races_.order.arrive_relaxed(phases, group);
 }
@@ -149,19 +177,31 @@ void ClusterChecker::phase_complete(unsigned rank, std::uint32_t address) {
 
 void ClusterChecker::phase_wait(unsigned rank, const Site& site, PhaseBarrier barrier) {
   const Group group = group_of(rank, site);
-  races_.order.wait(races_.use(group, site.location, rank_of(barrier.block, rank), barrier.address, launch_.shared_labels), group);
+  races_.order.wait(races_.use(group, site.location, rank_of(barrier.block, rank), barrier.address,
+                               launch_.shared_labels),
+                    group);
 }
 
 template <class Visit>
-void ClusterChecker::for_each_range(unsigned rank, const Site& site, const AsyncAccess& access, const Visit& visit) {
+void ClusterChecker::for_each_range(unsigned rank, const Site& site, const AsyncAccess& access,
+                                    const Visit& visit) {
   const unsigned owner = rank_of(access.owner, rank);
   for (AsyncAccess::Range range : access.ranges) {
-    for (const std::uint64_t end = range.address + range.bytes; range.address < end; range.address += range.bytes) {
-      Buffer* const buffer = access.space != Space::shared ? launch_.global.buffer_at(site.location, range.address) : nullptr;
+    for (const std::uint64_t end = range.address + range.bytes; range.address < end;
+         range.address += range.bytes) {
+      Buffer* const buffer = access.space != Space::shared
+                                 ? launch_.global.buffer_at(site.location, range.address)
+                                 : nullptr;
       const Label& memory = buffer != nullptr ? *buffer->region : launch_.all_shared;
-      if (range.address - memory.base >= memory.size || (buffer == nullptr && access.space != Space::shared)) break;
-      range.bytes = static_cast<std::uint32_t>(std::min(end, memory.base + memory.size) - range.address);
-      visit(range, buffer != nullptr ? Target{buffer->shadow, buffer->label()} : Target{*blocks_[owner]->shadow, launch_.shared_labels, owner}, buffer);
+      if (range.address - memory.base >= memory.size ||
+          (buffer == nullptr && access.space != Space::shared))
+        break;
+      range.bytes =
+          static_cast<std::uint32_t>(std::min(end, memory.base + memory.size) - range.address);
+      visit(range,
+            buffer != nullptr ? Target{buffer->shadow, buffer->label()}
+                              : Target{*blocks_[owner]->shadow, launch_.shared_labels, owner},
+            buffer);
     }
   }
 }
@@ -171,37 +211,47 @@ void ClusterChecker::async_issue(unsigned rank, const Site& site, const AsyncAcc
   const unsigned warp = warp_of(rank, site);
   bool is_written = !launch_.finds_uninit || access.kind == AccessKind::write;
   std::span<const Label> labels;
-  for_each_range(rank, site, access, [&](const AsyncAccess::Range& range, const Target& target, Buffer* buffer) {
-    if (labels.empty()) labels = target.labels;
-    if (launch_.finds_races) races_.issue(warp, site.location, access, range, target);
-    if (buffer != nullptr) {
-      is_written = is_written || launch_.global.has_any_written(*buffer, range.address, range.bytes);
-      return launch_.global.add(*buffer, site, access.kind, range, is_early(warp, lane_bit[range.lane]));
-    }
-    WrittenBytes& written = blocks_[target.owner]->written;
-    for (unsigned offset = 0; !is_written && offset < range.bytes; offset += 64)
-      is_written = written.has_any(range.address + offset, std::min(range.bytes - offset, 64U));
-    if (launch_.finds_uninit && access.kind != AccessKind::read) written.mark(range.address, range.bytes);
-  });
+  for_each_range(
+      rank, site, access,
+      [&](const AsyncAccess::Range& range, const Target& target, Buffer* buffer) {
+        if (labels.empty()) labels = target.labels;
+        if (launch_.finds_races) races_.issue(warp, site.location, access, range, target);
+        if (buffer != nullptr) {
+          is_written =
+              is_written || launch_.global.has_any_written(*buffer, range.address, range.bytes);
+          return launch_.global.add(*buffer, site, access.kind, range,
+                                    is_early(warp, lane_bit[range.lane]));
+        }
+        WrittenBytes& written = blocks_[target.owner]->written;
+        for (unsigned offset = 0; !is_written && offset < range.bytes; offset += 64)
+          is_written = written.has_any(range.address + offset, std::min(range.bytes - offset, 64U));
+        if (launch_.finds_uninit && access.kind != AccessKind::read)
+          written.mark(range.address, range.bytes);
+      });
   if (is_written || labels.empty()) return;
-  values(rank).report(site, access.kind, 0, access.ranges.front().lane, access.ranges.front().address, labels);
+  values(rank).report(site, access.kind, 0, access.ranges.front().lane,
+                      access.ranges.front().address, labels);
 }
 
-void ClusterChecker::finish(unsigned rank, unsigned warp, const Site& site, const AsyncAccess& access) {
-  for_each_range(rank, site, access, [&](const AsyncAccess::Range& range, const Target& target, Buffer* /*buffer*/) {
-    races_.finish(warp, site.location, access, range, target.shadow);
-  });
+void ClusterChecker::finish(unsigned rank, unsigned warp, const Site& site,
+                            const AsyncAccess& access) {
+  for_each_range(rank, site, access,
+                 [&](const AsyncAccess::Range& range, const Target& target, Buffer* /*buffer*/) {
+                   races_.finish(warp, site.location, access, range, target.shadow);
+                 });
 }
 
 void ClusterChecker::async_wait(unsigned rank, const Site& site, const AsyncAccess& access) {
   finish(rank, warp_of(rank, site), site, access);
 }
 
-void ClusterChecker::async_signal(unsigned rank, const Site& site, const AsyncAccess& access, PhaseBarrier barrier) {
+void ClusterChecker::async_signal(unsigned rank, const Site& site, const AsyncAccess& access,
+                                  PhaseBarrier barrier) {
   auto& phases = races_.phases(rank_of(barrier.block, rank), barrier.address);
   const unsigned agent = races_.order.agent_of(phases);
   finish(rank, agent, site, access);
-  if (launch_.is_dependent && !is_early(warp_of(rank, site), site.lanes)) races_.pass_dependency({agent, 1});
+  if (launch_.is_dependent && !is_early(warp_of(rank, site), site.lanes))
+    races_.pass_dependency({agent, 1});
   races_.order.signal(phases);
 }
 

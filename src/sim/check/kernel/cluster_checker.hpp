@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/check/async/async_checker.hpp"
 #include "sim/check/kernel/divergence.hpp"
 #include "sim/check/kernel/global_uses.hpp"
 #include "sim/check/kernel/unwritten_values.hpp"
@@ -27,6 +28,7 @@ struct LaunchState {
   std::vector<Label> shared_labels;
   Label all_shared;
   std::vector<std::unique_ptr<RaceShadow>> spare_shadows;
+  std::optional<AsyncChecker::Setting> async;
 };
 
 /// The checks of one cluster. Its calls are the observer's, with the rank of the site's block.
@@ -42,10 +44,12 @@ class ClusterChecker {
 
   void access(unsigned rank, const Site& site, const Access& access);
   void fence(unsigned rank, const Site& site, Ordering ordering, Scope scope);
-  void barrier_arrive(unsigned rank, const Site& site, unsigned barrier, unsigned threads, bool is_aligned);
+  void barrier_arrive(unsigned rank, const Site& site, unsigned barrier, unsigned threads,
+                      bool is_aligned);
   void barrier_release(unsigned rank, unsigned barrier, std::uint32_t warps);
   void warp_operation(unsigned rank, const Site& site, const LaneMask* members, bool orders_memory);
-  void shuffle(unsigned rank, const Site& site, const LaneMask* members, const std::uint32_t* origins);
+  void shuffle(unsigned rank, const Site& site, const LaneMask* members,
+               const std::uint32_t* origins);
   void exit(unsigned rank, const Site& site);
   UnwrittenValues& values(unsigned rank) { return blocks_[rank]->values; }
 
@@ -56,8 +60,13 @@ class ClusterChecker {
   void phase_complete(unsigned rank, std::uint32_t address);
   void phase_wait(unsigned rank, const Site& site, PhaseBarrier barrier);
   void async_wait(unsigned rank, const Site& site, const AsyncAccess& access);
-  void async_signal(unsigned rank, const Site& site, const AsyncAccess& access, PhaseBarrier barrier);
-  void dependency_wait(unsigned rank, const Site& site) { races_.pass_dependency(group_of(rank, site)); }
+  void async_signal(unsigned rank, const Site& site, const AsyncAccess& access,
+                    PhaseBarrier barrier);
+  void dependency_wait(unsigned rank, const Site& site) {
+    races_.pass_dependency(group_of(rank, site));
+  }
+
+  AsyncChecker async;
 
  private:
   struct Block {
@@ -73,7 +82,8 @@ class ClusterChecker {
     return rank * launch_.races.shape.block_warps + site.warp;
   }
   [[nodiscard]] Group group_of(unsigned rank, const Site& site) const {
-    return {warp_of(rank, site), site.lanes, (blocks_[rank]->divergence.live(site.warp) & ~site.lanes) == 0};
+    return {warp_of(rank, site), site.lanes,
+            (blocks_[rank]->divergence.live(site.warp) & ~site.lanes) == 0};
   }
   /// The rank of `block`, which may be `own_block`.
   [[nodiscard]] unsigned rank_of(std::uint64_t block, unsigned own) const {
@@ -83,10 +93,12 @@ class ClusterChecker {
     return launch_.is_dependent && !races_.follow_dependency(warp, lanes);
   }
   void access_shared(unsigned rank, const Site& site, const Access& access);
-  void access_global(unsigned rank, const Site& site, const Access& access, Shape shape, Buffer& buffer);
+  void access_global(unsigned rank, const Site& site, const Access& access, Shape shape,
+                     Buffer& buffer);
   /// Calls `visit(range, target, buffer)` for each range, cut to its memory.
   template <class Visit>
-  void for_each_range(unsigned rank, const Site& site, const AsyncAccess& access, const Visit& visit);
+  void for_each_range(unsigned rank, const Site& site, const AsyncAccess& access,
+                      const Visit& visit);
   void finish(unsigned rank, unsigned warp, const Site& site, const AsyncAccess& access);
 
   LaunchState& launch_;

@@ -39,17 +39,23 @@ class KernelChecker final : public Observer {
   }
 
   void access(const Site& site, const Access& access) override {
-    if (access.space != Space::local) pass(&ClusterChecker::access, site, access);
+    if (access.space == Space::local) return;
+    pass(&ClusterChecker::access, site, access);
+    pass_async(&AsyncChecker::access, site, access);
   }
   void fence(const Site& site, Ordering ordering, Scope scope) override {
     pass(&ClusterChecker::fence, site, ordering, scope);
+    pass_async(&AsyncChecker::fence, site);
   }
-  void barrier_arrive(const Site& site, unsigned barrier, unsigned threads, bool /*waits*/, bool is_aligned) override {
+  void barrier_arrive(const Site& site, unsigned barrier, unsigned threads, bool /*waits*/,
+                      bool is_aligned) override {
     pass(&ClusterChecker::barrier_arrive, site, barrier, threads, is_aligned);
+    pass_async(&AsyncChecker::barrier_arrive, site, barrier);
   }
   void barrier_release(std::uint64_t index, unsigned barrier, std::uint32_t warps) override {
     const Place& place = at(index);
     place.cluster->barrier_release(place.rank, barrier, warps);
+    place.cluster->async.barrier_release(place.rank, barrier, warps);
   }
   void warp_operation(const Site& site, const LaneMask* members, bool orders_memory) override {
     pass(&ClusterChecker::warp_operation, site, members, orders_memory);
@@ -57,7 +63,10 @@ class KernelChecker final : public Observer {
   void shuffle(const Site& site, const LaneMask* members, const std::uint32_t* origins) override {
     pass(&ClusterChecker::shuffle, site, members, origins);
   }
-  void exit(const Site& site) override { pass(&ClusterChecker::exit, site); }
+  void exit(const Site& site) override {
+    pass(&ClusterChecker::exit, site);
+    pass_async(&AsyncChecker::exit, site);
+  }
   bool step(const Site& site, const Instruction& instruction, const Lanes& lanes) override {
     const Place& place = at(site.block);
     return place.cluster->values(place.rank).step(site, instruction, lanes);
@@ -65,25 +74,39 @@ class KernelChecker final : public Observer {
 
   void phase_init(const Site& site, PhaseBarrier barrier) override {
     if (state_->finds_races) pass(&ClusterChecker::phase_init, site, barrier);
+    pass_async(&AsyncChecker::phase_init, site, barrier);
   }
   void phase_arrive(const Site& site, PhaseBarrier barrier, Ordering ordering) override {
     if (state_->finds_races) pass(&ClusterChecker::phase_arrive, site, barrier, ordering);
+    pass_async(&AsyncChecker::phase_arrive, site, barrier);
   }
   void phase_complete(PhaseBarrier barrier) override {
     const Place& place = at(barrier.block);
     if (state_->finds_races) place.cluster->phase_complete(place.rank, barrier.address);
+    place.cluster->async.phase_complete(barrier);
   }
   void phase_wait(const Site& site, PhaseBarrier barrier) override {
     if (state_->finds_races) pass(&ClusterChecker::phase_wait, site, barrier);
+    pass_async(&AsyncChecker::phase_wait, site, barrier);
   }
   void async_issue(const Site& site, const AsyncAccess& access) override {
     pass(&ClusterChecker::async_issue, site, access);
+    pass_async(&AsyncChecker::async_issue, site, access);
   }
   void async_wait(const Site& site, const AsyncAccess& access) override {
     if (state_->finds_races) pass(&ClusterChecker::async_wait, site, access);
+    pass_async(&AsyncChecker::async_wait, site, access);
   }
   void async_signal(const Site& site, const AsyncAccess& access, PhaseBarrier barrier) override {
     if (state_->finds_races) pass(&ClusterChecker::async_signal, site, access, barrier);
+    pass_async(&AsyncChecker::async_signal, site, access, barrier);
+  }
+  void proxy_fence(const Site& site) override { pass_async(&AsyncChecker::proxy_fence, site); }
+  void tensor_map(const Site& site, TensorMapEvent event, std::uint64_t address) override {
+    pass_async(&AsyncChecker::tensor_map, site, event, address);
+  }
+  void endless_wait(const Site& site, PhaseBarrier barrier, const std::string& need) override {
+    pass_async(&AsyncChecker::endless_wait, site, barrier, need);
   }
   void dependency_wait(const Site& site) override {
     if (state_->is_dependent) pass(&ClusterChecker::dependency_wait, site);
@@ -106,6 +129,12 @@ class KernelChecker final : public Observer {
   void pass(Call call, const Site& site, const Arguments&... arguments) {
     const Place& place = at(site.block);
     (place.cluster->*call)(place.rank, site, arguments...);
+  }
+
+  template <class Call, class... Arguments>
+  void pass_async(Call call, const Site& site, const Arguments&... arguments) {
+    const Place& place = at(site.block);
+    (place.cluster->async.*call)(place.rank, site, arguments...);
   }
 
   CheckedLaunch launch_;

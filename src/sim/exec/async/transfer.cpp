@@ -129,7 +129,8 @@ AsyncAccess Transfer::far_side(std::vector<AsyncAccess::Range>& ranges) const {
           .kind = !stores  ? AccessKind::read
                   : update ? AccessKind::atomic
                            : AccessKind::write,
-          .ranges = ranges};
+          .ranges = ranges,
+          .is_sent_away = far == Far::own_shared && block->index() != site.block};
 }
 
 }  // namespace cujit::sim
