@@ -54,10 +54,6 @@ int main() try {
   stream.copy(pixels, array);
   const cujit::Texture image{array, {.filter = cujit::Filter::linear}};
   const cujit::Kernel enlarge = cujit::Program{source}.kernel(device, "enlarge");
-  if (device.is_simulated()) {
-    fmt::print("The kernel compiles, but needs a real GPU to run.\n");
-    return 77;
-  }
   const auto out = stream.alloc<float>(pixels.size() * factor * factor);
   stream.launch(enlarge, cujit::cover({width * factor, height * factor}, {16, 16}), image,
                 float{factor}, out, width * factor, height * factor);

@@ -1,2 +1,6 @@
 cujit_add_program(solver SOURCES solver.cpp LIBRARIES cujit::format)
-cujit_add_hardware_example(solver)
+if(CUJIT_BUILD_TESTS)
+  cujit_add_gpu_test(NAME example.solver CHECK all COMMAND solver)
+  set_tests_properties(example.solver PROPERTIES
+    ENVIRONMENT "CUJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endif()

@@ -31,11 +31,6 @@ int main() try {
   constexpr float tolerance = 1e-5F;
   const cujit::Device device{0};
   const cujit::Program program{source};
-  if (device.is_simulated()) {
-    program.compile();
-    fmt::print("The kernels compile, but need a real GPU to run.\n");
-    return 77;
-  }
 
   std::vector<float> bs(n);
   for (std::size_t i = 0; i < n; ++i) bs[i] = std::sin(static_cast<float>(i) / 100);

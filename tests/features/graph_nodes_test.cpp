@@ -81,7 +81,6 @@ TEST_F(GraphNodes, AConditionNeedsAGraph) {
 }
 
 TEST_F(GraphNodes, ACaptureLoopsAndBranchesOnTheDevice) {
-  SKIP_IF_SIMULATED("conditional nodes");
   const Kernel under = setter("under");
   const Graph graph = Graph::capture(stream, [&] {
     const Condition again{stream, 1};
@@ -98,7 +97,6 @@ TEST_F(GraphNodes, ACaptureLoopsAndBranchesOnTheDevice) {
 }
 
 TEST_F(GraphNodes, ABuildersConditionalFollowsTheKernelThatSetsIt) {
-  SKIP_IF_SIMULATED("conditional nodes");
   const DevicePtr<int> number{device, 1};
   GraphBuilder builder{device};
   const Condition choice{builder};
@@ -114,7 +112,6 @@ TEST_F(GraphNodes, ABuildersConditionalFollowsTheKernelThatSetsIt) {
 }
 
 TEST_F(GraphNodes, MistakesInABodyAreErrors) {
-  SKIP_IF_SIMULATED("conditional nodes");
   const auto with_body = [&](const Condition::Body& body) {
     Graph::capture(stream, [&] { Condition{stream}.run_if(stream, body); });
   };

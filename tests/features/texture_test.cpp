@@ -124,7 +124,6 @@ TEST_F(Textures, KeepWhatTheyViewAndCountForOrder) {
 }
 
 TEST_F(Textures, FilterAndAddressAsAsked) {
-  SKIP_IF_SIMULATED("textures");
   const Array<float> array = counted({4, 2});
   EXPECT_THAT(
       fetched(Texture{array, {.filter = Filter::linear}},
@@ -146,7 +145,6 @@ TEST_F(Textures, FilterAndAddressAsAsked) {
 }
 
 TEST_F(Textures, ViewEveryKindOfArrayAndMemory) {
-  SKIP_IF_SIMULATED("textures");
   EXPECT_THAT(fetched(Texture{counted({2, 2, 2})}, "tex3D<float>(t, 1, 0, 1)", 1), ElementsAre(5));
   EXPECT_THAT(fetched(Texture{counted({4}, {.layers = 3})}, "tex1DLayered<float>(t, 1, 2)", 1),
               ElementsAre(9));
@@ -171,7 +169,6 @@ TEST_F(Textures, ViewEveryKindOfArrayAndMemory) {
 }
 
 TEST_F(Textures, ASurfaceWritesItsArrayAndTheTunerPutsThatBack) {
-  SKIP_IF_SIMULATED("surfaces");
   const Program program{R"(__global__ void twice(cudaSurfaceObject_t s) {
     surf2Dwrite(2 * surf2Dread<float>(s, 4 * threadIdx.x, 0), s, 4 * threadIdx.x, 0);
   })"};

@@ -1,5 +1,5 @@
 // A plain C user of the runtime, which does what its arguments say, in order:
-//   device=N  alloc=MiB  managed=MiB  pinned=MiB  free  copy=BYTES  threads=N  array  fault
+//   device=N  alloc=MiB  managed=MiB  pinned=MiB  free  copy=BYTES  threads=N  interop  fault
 //   hold (prints its id, then waits for a line)  resident (prints KiB)  crash  exit=N
 // Each step that calls the runtime prints the name of its result.
 
@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
     if (is(step, "free")) say(cudaFree(last));
     if (is(step, "copy")) say(copy(last, number));
     if (is(step, "threads")) run_threads(number);
-    if (is(step, "array")) say(cudaFreeArray(NULL));
+    if (is(step, "interop")) say(cudaDestroyExternalMemory(NULL));
     if (is(step, "fault")) say(fault());
     if (is(step, "crash")) abort();
     if (is(step, "exit")) return (int)number;

@@ -36,4 +36,7 @@ if(TARGET cujit::cli)
   endforeach()
   cujit_add_gpu_test(NAME differential_invalid MODE sim PROFILE h200 ALLOW_FAULTS
     COMMAND differential_hopper invalid)
+  find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+  cujit_add_gpu_test(NAME differential_textures MODE sim PROFILE h200
+    COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/textures/main.py")
 endif()

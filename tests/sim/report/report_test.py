@@ -47,11 +47,11 @@ class Report(ProgramTest):
         self.assert_device(1, used_memory_peak=MIB)
 
     def test_names_unsupported_calls(self) -> None:
-        done = self.sim("--", CLIENT, "array", "array")
+        done = self.sim("--", CLIENT, "interop", "interop")
         self.assertEqual(done.stdout.split(), ["cudaErrorNotSupported"] * 2)
-        self.assertEqual(done.stderr.count("cudaFreeArray is not supported"), 1)
+        self.assertEqual(done.stderr.count("cudaDestroyExternalMemory is not supported"), 1)
         self.assertEqual(
-            self.report()["unsupported_calls"], [{"name": "cudaFreeArray", "count": 2}]
+            self.report()["unsupported_calls"], [{"name": "cudaDestroyExternalMemory", "count": 2}]
         )
 
     def test_is_written_however_the_command_ends(self) -> None:

@@ -25,8 +25,9 @@ LaneMask find_in_surface(const Warp& warp, const Instruction& instruction, const
   const Texture::Level& level = surface.levels[0];
   const std::int64_t row_bytes = level.size[0] * surface.format.element_bytes();
   const std::array<std::int64_t, 3> size{row_bytes / bytes, level.size[1], level.size[2]};
-  // An instruction with another number of axes finds nothing.
-  if (request.geometry.axes != surface.geometry.axes) return 0;
+  // An instruction with another number of axes finds nothing, but a volume passes for an image.
+  const unsigned axes = request.geometry.axes;
+  if (axes != surface.geometry.axes && (axes != 2 || surface.geometry.axes != 3)) return 0;
   LaneMask inside = 0;
   for_each_lane(warp.mask, [&](unsigned lane) {
     const auto source = [&](unsigned i) { return Source<std::int32_t>{warp, sources[i]}[lane]; };

@@ -68,10 +68,14 @@ Texel value_of_sample(const TexelFormat& format, int gathered, const Footprint& 
   if (gathered < 0)
     return texture::blend(format, taps.data(), footprint.weights.data(), footprint.squares);
   const auto at = [&](unsigned tap) {
-    // These go through the filter, which gives them 16 bits.
-    constexpr std::array<std::int16_t, 4> alone{texture::whole_weight};
-    const Texel value = format.kind == TexelFormat::Kind::snorm
-                            ? texture::blend(format, &taps[tap], alone.data(), 1)
+    std::array<std::int16_t, 4> weights{};
+    weights[tap] = texture::whole_weight;
+    // What lies past a cube's corner is the mean of the three texels there.
+    const bool is_corner = footprint.weights[tap] == 0;
+    for (unsigned i = 0; i < 4 && is_corner; ++i) weights[tap ^ i] = i == 0 ? 0 : i == 3 ? 86 : 85;
+    // Signed bytes go through the filter, which gives them 16 bits.
+    const Texel value = is_corner || format.kind == TexelFormat::Kind::snorm
+                            ? texture::blend(format, taps.data(), weights.data(), 1)
                             : texture::convert(format, taps[tap]);
     return value[static_cast<unsigned>(gathered)];
   };

@@ -54,14 +54,19 @@ std::uint32_t block_level(std::uint64_t word, unsigned index, bool is_signed, bo
       {{0, 0}, {1, 0}, {0, 36}, {0, 72}, {1, 144}, {0, 144}, {1, 72}, {1, 36}}};
   const auto [from, weight] = steps[has_sevenths][choice];
   const int start = ends[from];
-  const int moved = (ends[1 - from] - start) * weight;
-  if (is_alpha) return static_cast<std::uint32_t>((start * 256 + moved + 128) >> 8);
-  return static_cast<std::uint32_t>(moved + (is_signed ? start * 258 + start / 64 : start * 257));
+  const int span = ends[1 - from] - start;
+  if (is_alpha)
+    return static_cast<std::uint32_t>(start + ((span * (8 * weight + weight / 36) + 1024) >> 11));
+  return static_cast<std::uint32_t>(span * weight +
+                                    (is_signed ? start * 258 + start / 64 : start * 257));
 }
 
 }  // namespace
 
 Texel unpack_block(const TexelFormat& format, const std::byte* block, unsigned index) {
+  if (format.packing == Packing::bc7) return unpack_bc7(block, index);
+  if (format.packing >= Packing::bc6)
+    return unpack_bc6(block, index, format.packing != Packing::bc6);
   std::array<std::uint64_t, 2> words{};
   std::memcpy(words.data(), block, format.element_bytes());
   if (format.packing == Packing::bc1) return block_color(words[0], index, true);

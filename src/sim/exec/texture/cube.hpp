@@ -39,6 +39,18 @@ inline std::array<float, 3> project(const std::array<float, 3>& direction, unsig
   return {along(axes.across, axes.across_sense), along(axes.down, axes.down_sense), 0};
 }
 
+/// The same for a direction towards any face, with the neighbours unfolded into that plane.
+inline std::array<float, 3> project_unfolded(std::array<float, 3> direction, unsigned face) {
+  const unsigned axis = face_towards(direction) / 2;
+  if (axis != face / 2) {
+    const float reach = std::abs(direction[axis]);
+    const float height = face % 2 == 0 ? direction[face / 2] : -direction[face / 2];
+    direction[axis] = std::copysign(2 * reach - height, direction[axis]);
+    direction[face / 2] = reach;
+  }
+  return project(direction, face);
+}
+
 /// The column, row and face of the texel that lies just over one edge of a face.
 inline std::array<std::int64_t, 3> over_the_edge(std::int64_t x, std::int64_t y, unsigned face,
                                                  std::int64_t size) {

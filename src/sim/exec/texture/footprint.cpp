@@ -116,7 +116,7 @@ class Locator {
     std::array<std::array<float, 3>, 4> sides{query_.gradients[0], query_.gradients[1]};
     for (unsigned side = 0; side < 2 && texture_.geometry.is_cube; ++side) {
       for (unsigned axis = 0; axis < 3; ++axis) sides[side][axis] += query_.at[axis];
-      sides[side] = project(sides[side], face_);
+      sides[side] = project_unfolded(sides[side], face_);
       for (unsigned axis = 0; axis < 2; ++axis) sides[side][axis] -= at_[axis];
     }
     for (unsigned axis = 0; axis < 3; ++axis) {
@@ -171,9 +171,7 @@ class Locator {
       fractions[axis] = static_cast<int>(at & 255);
     }
     if (axes() < 3) return add_square(level, corner, slice_ + face_, fractions, weight);
-    const int far = out_.squares == 0 && weight != whole_weight
-                        ? weight - share(weight, whole_weight - fractions[2])
-                        : share(weight, fractions[2]);
+    const int far = weight - share(weight, whole_weight - fractions[2]);
     for (const int step : {0, 1}) {
       add_square(level, corner, fold(corner[2] + step, level.size[2], texture_.edges[2]), fractions,
                  step != 0 ? far : weight - far);
@@ -189,7 +187,7 @@ class Locator {
     const int first = share(weight - right, whole_weight - fractions[1]);
     const int last = share(right, fractions[1]);
     std::array weights{first, right - last, weight - right - first, last};
-    if (request_.gathered >= 0) weights.fill(1);
+    if (request_.gathered >= 0) weights.fill(whole_weight);
     const unsigned tap = 4 * out_.squares++;
     if (texture_.is_seamless) return add_across_faces(tap, level, corner, weights);
     for (unsigned i = 0; i < 4; ++i) {
@@ -212,7 +210,7 @@ class Locator {
       const int edges_crossed = (places[i][0] != x) + (places[i][1] != y);
       if (edges_crossed == 1) places[i] = over_the_edge(x, y, face_, size);
       places[i][2] += slice_;
-      if (edges_crossed != 2 || request_.gathered >= 0) continue;
+      if (edges_crossed != 2) continue;
       const int third = (weights[i] + 1) / 3;
       weights[i ^ 1U] += third;
       weights[i ^ 2U] += third;

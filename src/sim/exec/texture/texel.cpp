@@ -48,8 +48,7 @@ Kind kind_of(const TexelFormat& format, unsigned channel) {
 }
 
 /// The code of 1.0.
-int32_t one_of(const TexelFormat& format, unsigned channel) {
-  if (format.packing == TexelFormat::Packing::ten_bits && channel == 3) return 3;
+int32_t one_of(const TexelFormat& format) {
   return (1 << (format.bits - (format.kind == Kind::snorm ? 1 : 0))) - 1;
 }
 
@@ -70,13 +69,16 @@ uint32_t to_half(uint32_t float_bits, arithmetic::Rounding rounding) {
 }
 
 uint32_t normalized_code(const TexelFormat& format, unsigned channel, float value) {
-  double x = std::isnan(value) ? 0 : std::clamp<double>(value, format.is_signed() ? -1 : 0, 1);
-  if (kind_of(format, channel) == Kind::srgb)
-    x = x <= 0.0031308 ? x * 12.92 : 1.055 * std::pow(x, 1 / 2.4) - 0.055;
+  const double x =
+      std::isnan(value) ? 0 : std::clamp<double>(value, format.is_signed() ? -1 : 0, 1);
+  if (kind_of(format, channel) == Kind::srgb) {
+    const double encoded = x <= 0.0031308 ? x * 12.92 : 1.055 * std::pow(x, 1 / 2.4) - 0.055;
+    return static_cast<uint32_t>(std::lround(encoded * 255));
+  }
   // Only four bits below the code's last count.
-  const double unit =
-      power_of_two(-4 - std::bit_width(static_cast<uint32_t>(one_of(format, channel))));
-  return static_cast<uint32_t>(std::lround(std::trunc(x / unit) * unit * one_of(format, channel)));
+  const auto bits = static_cast<int>(std::bit_width(static_cast<uint32_t>(one_of(format))));
+  const double unit = power_of_two(-4 - bits);
+  return static_cast<uint32_t>(std::lround(std::trunc(x / unit) * unit * one_of(format)));
 }
 
 /// Rounds to `bits` significant ones, and to no finer unit than 2^`finest`. Ties go away from zero.
@@ -151,7 +153,11 @@ uint32_t blend_srgb(const Texel* stored, const std::int16_t* weights, unsigned s
   std::array<Scaled, 16> terms;
   for (unsigned i = 0; i < 4 * squares; ++i)
     terms[i] = weights[i] != 0 ? srgb_table[stored[i][channel]] : Scaled{0, -400};
-  Scaled sum = weighted_sum(terms.data(), weights, squares, 0);
+  Scaled sum{0, -25};
+  for (std::size_t first = 0; first < std::size_t{4} * squares; first += 4) {
+    const Scaled square = weighted_sum(&terms[first], weights + first, 1, 0);
+    if (square.significand != 0) sum.significand += square.significand << (square.exponent + 25);
+  }
   return round_away(sum, 11, -24);
 }
 
@@ -162,17 +168,14 @@ uint32_t blend_integers(const TexelFormat& format, const Texel* stored, const st
   for (unsigned i = 0; i < 4 * squares; ++i) {
     if (weights[i] == 0) continue;
     const uint32_t code = stored[i][channel];
-    const int64_t value = format.is_signed()                  ? static_cast<int32_t>(code)
-                          : format.bits == 10 && channel != 3 ? int64_t{code << 6U | code >> 4U}
-                                                              : int64_t{code};
-    sum += value * weights[i];
+    sum += (format.is_signed() ? int64_t{static_cast<int32_t>(code)} : int64_t{code}) * weights[i];
   }
-  if (format.is_integer()) return static_cast<uint32_t>((sum + 128) >> 8);
+  if (format.is_integer()) return static_cast<uint32_t>((sum + (format.bits < 32 ? 128 : 0)) >> 8);
   const auto total = static_cast<int32_t>(sum);
-  const int32_t one = one_of(format, channel);
+  const int32_t one = one_of(format);
   if (one == 127) return fraction(total + (((total >> 4) + (total >> 12) + 4) >> 3), 32767);
   if (one == 32767) return fraction((total + 128) >> 8, one);
-  return fraction((total * (one == 1023 ? 1 : 65535 / one) + 128) >> 8, 65535);
+  return fraction((total * (one == 255 ? 257 : 1) + 128) >> 8, 65535);
 }
 
 template <class Channel>
@@ -191,7 +194,8 @@ Texel unpack(const TexelFormat& format, const std::byte* element, unsigned index
   if (format.is_compressed()) return unpack_block(format, element, index);
   if (format.packing == TexelFormat::Packing::ten_bits) {
     const uint32_t word = unpack_plain<uint32_t>(element, 1)[0];
-    return {word & 1023U, word >> 10U & 1023U, word >> 20U & 1023U, word >> 30U};
+    const auto widened = [&](unsigned first) { return (word >> first & 1023U) * 1025 / 16; };
+    return {widened(0), widened(10), widened(20), (word >> 30U) * 21845};
   }
   if (format.bits == 32) return unpack_plain<uint32_t>(element, format.channels);
   if (format.bits == 16) {
@@ -229,7 +233,11 @@ void pack(const TexelFormat& format, const Texel& values, std::byte* element) {
             : std::min<int64_t>(values[i], range - 1));
   }
   if (format.packing == TexelFormat::Packing::ten_bits) {
-    const uint32_t word = stored[0] | stored[1] << 10U | stored[2] << 20U | stored[3] << 30U;
+    uint32_t word = 0;
+    for (unsigned i = 0; i < 4; ++i) {
+      const TexelFormat channel{Kind::unorm, 1, static_cast<std::uint8_t>(i < 3 ? 10 : 2)};
+      word |= normalized_code(channel, 0, std::bit_cast<float>(values[i])) << 10 * i;
+    }
     std::memcpy(element, &word, sizeof word);
     return;
   }
@@ -246,8 +254,10 @@ Texel convert(const TexelFormat& format, const Texel& stored) {
       values[i] = widen_half(stored[i]);
     } else if (kind_of(format, i) == Kind::srgb) {
       values[i] = round_away(srgb_table[stored[i]], 11, -24);
+    } else if (format.packing == TexelFormat::Packing::ten_bits && i < 3) {
+      values[i] = fraction(static_cast<int32_t>(stored[i] >> 6U), 1023);
     } else {
-      values[i] = fraction(static_cast<int32_t>(stored[i]), one_of(format, i));
+      values[i] = fraction(static_cast<int32_t>(stored[i]), one_of(format));
     }
   }
   if (format.is_compressed() && format.channels < 4) values[3] = bits_of(1);

@@ -14,6 +14,8 @@ inline constexpr int whole_weight = 256;
 /// The stored channels of an element, extended by their sign. `index` is a texel of a block.
 Texel unpack(const TexelFormat& format, const std::byte* element, unsigned index);
 Texel unpack_block(const TexelFormat& format, const std::byte* block, unsigned index);
+Texel unpack_bc6(const std::byte* block, unsigned texel, bool is_signed);
+Texel unpack_bc7(const std::byte* block, unsigned texel);
 
 /// The stored channels that stand for a border colour.
 Texel border_texel(const TexelFormat& format, const std::array<float, 4>& color);

@@ -14,7 +14,18 @@ using Texel = std::array<std::uint32_t, 4>;
 struct TexelFormat {
   enum class Kind : std::uint8_t { unsigned_, signed_, unorm, snorm, srgb, floating };
   /// All but the first two keep blocks of 4 by 4 texels.
-  enum class Packing : std::uint8_t { plain, ten_bits, bc1, bc2, bc3, bc4, bc5 };
+  enum class Packing : std::uint8_t {
+    plain,
+    ten_bits,
+    bc1,
+    bc2,
+    bc3,
+    bc4,
+    bc5,
+    bc6,
+    bc6_signed,
+    bc7
+  };
 
   Kind kind = Kind::unsigned_;
   std::uint8_t channels = 1;

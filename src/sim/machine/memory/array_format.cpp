@@ -1,6 +1,6 @@
 #include "sim/machine/memory/array_format.hpp"
 
-#include <string>
+#include <utility>
 
 #include "sim/machine/failure.hpp"
 
@@ -46,8 +46,12 @@ constexpr auto array_formats = [] {
       {CU_AD_FORMAT_BC4_SNORM, {snorm, 1, 16, bc4}},
       {CU_AD_FORMAT_BC5_UNORM, {unorm, 2, 16, bc5}},
       {CU_AD_FORMAT_BC5_SNORM, {snorm, 2, 16, bc5}},
+      {CU_AD_FORMAT_BC6H_UF16, {floating, 3, 16, bc6}},
+      {CU_AD_FORMAT_BC6H_SF16, {floating, 3, 16, bc6_signed}},
+      {CU_AD_FORMAT_BC7_UNORM, {unorm, 4, 8, bc7}},
+      {CU_AD_FORMAT_BC7_UNORM_SRGB, {srgb, 4, 8, bc7}},
 #if CUDA_VERSION >= 12080
-      {CU_AD_FORMAT_UNORM_INT_101010_2, {unorm, 4, 10, ten_bits}},
+      {CU_AD_FORMAT_UNORM_INT_101010_2, {unorm, 4, 16, ten_bits}},
 #endif
   });
 }();
@@ -55,14 +59,12 @@ constexpr auto array_formats = [] {
 }  // namespace
 
 TexelFormat texel_format(CUarray_format format, unsigned channels) {
-  if (format >= CU_AD_FORMAT_BC6H_UF16 && format <= CU_AD_FORMAT_BC7_UNORM_SRGB)
-    fail_unsupported("the BC6H or BC7 format");
   if (format > CU_AD_FORMAT_BC7_UNORM_SRGB && format < CU_AD_FORMAT_UNORM_INT8X1)
     fail_unsupported("an array in a YUV format");
-  require(channels == 1 || channels == 2 || channels == 4);
   for (auto [name, found] : array_formats) {
     if (name != format) continue;
-    require(found.channels == 0 || found.channels == channels);
+    require(found.channels != 0 ? found.channels == channels
+                                : channels == 1 || channels == 2 || channels == 4);
     found.channels = static_cast<std::uint8_t>(channels);
     return found;
   }

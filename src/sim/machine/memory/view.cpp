@@ -99,6 +99,7 @@ void apply_sampling(Texture& texture, const CUDA_TEXTURE_DESC& how, bool is_mipm
   require(texture.geometry.is_cube || !has(CU_TRSF_SEAMLESS_CUBEMAP));
   require(static_cast<unsigned>(how.filterMode | how.mipmapFilterMode) <= CU_TR_FILTER_MODE_LINEAR);
   TexelFormat& format = texture.format;
+  require(format.kind != Kind::srgb || has(CU_TRSF_SRGB));
   if (format.is_integer() && format.bits < 32 && !has(CU_TRSF_READ_AS_INTEGER))
     format.kind = format.is_signed() ? Kind::snorm : Kind::unorm;
   if (format.kind == Kind::unorm && format.bits == 8 && has(CU_TRSF_SRGB)) format.kind = Kind::srgb;

@@ -39,3 +39,16 @@ __global__ void wait_in_one_warp(const int* data, int* out) {
   if (!bug) __syncthreads();
   out[threadIdx.x] = data[threadIdx.x];  // finds dependent_waits_in_one_warp
 }
+
+extern "C" __global__ void sample(cudaTextureObject_t image, int* out) {
+  const int x = threadIdx.x;
+  out[x] = tex1D<int>(image, x);  // finds array_half_filled array_freed array_in_use
+}
+
+extern "C" __global__ void paint(cudaSurfaceObject_t image, size_t share) {
+  surf1Dwrite<int>(threadIdx.x, image, threadIdx.x / share * 4);  // finds texel_painted_twice
+}
+
+extern "C" __global__ void stop(cudaGraphConditionalHandle loop) {
+  cudaGraphSetConditional(loop, 0);
+}

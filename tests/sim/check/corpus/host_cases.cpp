@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <cujit/cujit.hpp>
+#include <cujit/raw.hpp>
 
 namespace {
 
@@ -213,6 +214,80 @@ CASE(race, dependent_reads_before_its_wait) {
 CASE(race, dependent_waits_in_one_warp) {
   h.launch(h.a, "produce", h.x);
   h.launch_dependent(h.bug ? "wait_in_one_warp<true>" : "wait_in_one_warp<false>");
+}
+
+/// An array of n ints, with a texture and a surface over it.
+struct Image {
+  Image() {
+    const CUDA_ARRAY3D_DESCRIPTOR shape{n, 0, 0, CU_AD_FORMAT_SIGNED_INT32,
+                                        1, CUDA_ARRAY3D_SURFACE_LDST};
+    CUDA_RESOURCE_DESC resource{};
+    resource.res.array.hArray = array = CUJIT_GET(at, cuArray3DCreate, &shape);
+    const CUDA_TEXTURE_DESC sampling{};
+    texture = CUJIT_GET(at, cuTexObjectCreate, &resource, &sampling, nullptr);
+    surface = CUJIT_GET(at, cuSurfObjectCreate, &resource);
+  }
+
+  void fill(const Host& h, CUstream stream, std::size_t count) const {
+    CUJIT_RAW_SINCE(3020, cuMemcpyHtoAAsync)(array, 0, h.pinned_owner.data(), count, stream, at);
+  }
+  void free() const { CUJIT_CALL(at, cuArrayDestroy, array); }
+
+  CUarray array;
+  CUtexObject texture;
+  CUsurfObject surface;
+};
+
+CASE(uninit, array_half_filled) {
+  const Image image;
+  image.fill(h, h.a, h.bug ? bytes / 2 : bytes);
+  h.launch(h.a, "sample", image.texture, h.y);
+  image.free();
+}
+
+CASE(memory, array_freed) {
+  const Image image;
+  image.fill(h, h.a, bytes);
+  if (h.bug) image.free();
+  h.launch(h.a, "sample", image.texture, h.y);
+  if (!h.bug) image.free();
+}
+
+CASE(race, texel_painted_twice) {
+  const Image image;
+  h.launch(h.a, "paint", image.surface, h.bug ? 2 : 1);
+  image.free();
+}
+
+CASE(stream, array_in_use) {
+  const Image image;
+  h.launch(h.a, "paint", image.surface, 1);
+  if (!h.bug) h.a_then_b();
+  h.launch(h.b, "sample", image.texture, h.y);
+  image.free();
+}
+
+CASE(stream, loop_not_waited_for) {
+  CUgraph graph = CUJIT_GET(at, cuGraphCreate, 0);
+  CUgraphNodeParams loop{};
+  loop.type = CU_GRAPH_NODE_TYPE_CONDITIONAL;
+  loop.conditional = {0, CU_GRAPH_COND_TYPE_WHILE, 1, nullptr, cujit::Context{h.device}.native()};
+  CUJIT_RAW_SINCE(12030, cuGraphConditionalHandleCreate)
+  (&loop.conditional.handle, graph, loop.conditional.ctx, 1, CU_GRAPH_COND_ASSIGN_DEFAULT, at);
+  CUgraphNode node = nullptr;
+  CUJIT_RAW_SINCE(12030, cuGraphAddNode_v2)(&node, graph, nullptr, nullptr, 0, &loop, at);
+  CUgraph body = loop.conditional.phGraph_out[0];
+  CUJIT_RAW_SINCE(12030, cuStreamBeginCaptureToGraph)
+  (h.a, body, nullptr, nullptr, 0, CU_STREAM_CAPTURE_MODE_RELAXED, at);
+  h.launch(h.a, "produce", h.x);
+  h.launch(h.a, "stop", loop.conditional.handle, 0, 1);
+  CUJIT_CALL(at, cuStreamEndCapture, h.a, &body);
+  CUgraphExec exec = CUJIT_GET(at, cuGraphInstantiateWithFlags, graph, 0);
+  CUJIT_CALL(at, cuGraphLaunch, exec, h.a);
+  if (!h.bug) h.a_then_b();
+  CUJIT_CALL(at, cuMemsetD8Async, h.x, 0, bytes, h.b);  // finds loop_not_waited_for
+  CUJIT_CALL(at, cuGraphExecDestroy, exec);
+  CUJIT_CALL(at, cuGraphDestroy, graph);
 }
 
 void run_kernel_case(const cujit::Program& program, const std::string& name,
