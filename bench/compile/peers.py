@@ -29,19 +29,32 @@ def prepare_cupy() -> Callable[[], object]:
 
 
 def prepare_cuda_core() -> Callable[[], object]:
+    """With its file cache on. That leaves the headers to the caller, who here checks none."""
     core = importlib.import_module("cuda.core")
-    if not hasattr(core, "Program"):
-        core = importlib.import_module("cuda.core.experimental")
+    utils = importlib.import_module("cuda.core.utils")
+    open_cache, make_key = utils.FileStreamProgramCache, utils.make_program_cache_key
     core.Device().set_current()
     include = os.path.join(os.environ.get("CUDA_PATH", "/usr/local/cuda"), "include")
     options = core.ProgramOptions(
         arch="sm_90", std="c++17", include_path=[include, os.path.join(include, "cccl")]
     )
-    return lambda: core.Program(SOURCE, "c++", options).compile("cubin")
+
+    def compile_kernel() -> object:
+        cache = open_cache(os.path.join(os.environ["CUDA_CACHE_PATH"], "cuda-core"))
+        key = make_key(
+            code=SOURCE, code_type="c++", options=options, target_type="cubin", extra_digest=b"same"
+        )
+        if (cubin := cache.get(key)) is not None:
+            return core.ObjectCode.from_cubin(cubin)
+        compiled = core.Program(SOURCE, "c++", options).compile("cubin")
+        cache[key] = compiled
+        return compiled
+
+    return compile_kernel
 
 
-# Each peer, and how many warm runs to take the median of.
-PEERS = {"CuPy": (prepare_cupy, 3), "cuda.core": (prepare_cuda_core, 1)}
+PEERS = {"CuPy": prepare_cupy, "cuda.core": prepare_cuda_core}
+WARM_RUNS = 5
 
 
 def in_new_process(peer: str, cache: str) -> float:
@@ -51,15 +64,15 @@ def in_new_process(peer: str, cache: str) -> float:
 
 def main() -> None:
     if len(sys.argv) > 1:
-        compile_kernel = PEERS[sys.argv[1]][0]()
+        compile_kernel = PEERS[sys.argv[1]]()
         start = time.perf_counter()
         compile_kernel()
         print(1000 * (time.perf_counter() - start))
         return
-    for peer, (_, runs) in PEERS.items():
+    for peer in PEERS:
         with tempfile.TemporaryDirectory() as cache:
             cold = in_new_process(peer, cache)
-            warm = statistics.median(in_new_process(peer, cache) for _ in range(runs))
+            warm = statistics.median(in_new_process(peer, cache) for _ in range(WARM_RUNS))
         print(
             f"{peer:<10} cold {cold:8.1f} ms   new process, warm cache {warm:8.1f} ms", flush=True
         )

@@ -16,18 +16,20 @@ class Blas {
     call("cublasSetStream_v2", handle_, stream.native());
   }
 
-  /// c = a × bᵀ by rows, with sums in float, by cuBLAS's own choice of algorithm.
-  void multiply(const GemmProblem& p) const {
+  /// CUBLAS_GEMM_DEFAULT; and CUBLAS_GEMM_AUTOTUNE, whose first call times several algorithms.
+  enum Choice { by_heuristic = -1, by_timing = 999 };
+
+  /// c = a × bᵀ by rows, with sums in float.
+  void multiply(const GemmProblem& p, Choice choice) const {
     constexpr int transposed = 1;
     constexpr int plain = 0;
     constexpr int half = 2;        // CUDA_R_16F
     constexpr int in_float = 68;   // CUBLAS_COMPUTE_32F
-    constexpr int automatic = -1;  // CUBLAS_GEMM_DEFAULT
     const float one = 1;
     const float zero = 0;
     const auto n = static_cast<int>(p.n);
     call("cublasGemmEx", handle_, transposed, plain, n, n, n, &one, p.b.data(), half, n, p.a.data(),
-         half, n, &zero, p.c.data(), half, n, in_float, automatic);
+         half, n, &zero, p.c.data(), half, n, in_float, int{choice});
   }
 
  private:
@@ -49,8 +51,10 @@ int main() {
   const auto scope = stream.context().push();
   const GemmProblem problem{stream, 4096};
   const cujit::Tuned best = problem.tune();
+  // A handle remembers what it has tuned.
   const Blas blas{stream};
-  blas.multiply(problem);
+  const Blas tuned_blas{stream};
+  tuned_blas.multiply(problem, Blas::by_timing);
   if (stream.download(problem.c.as<std::uint16_t>()) != problem.expected()) {
     throw cujit::Error{"cuBLAS computes another product"};
   }
@@ -67,7 +71,8 @@ int main() {
   const auto compare = [&](const char* operands) {
     bench::compare(
         fmt::format("{}: 4096^3 with {}, on {}", device, best.variant.to_string(), operands), 31,
-        {{"cuBLAS", on_device([&] { blas.multiply(problem); })},
+        {{"cuBLAS, autotuned", on_device([&] { tuned_blas.multiply(problem, Blas::by_timing); })},
+         {"cuBLAS", on_device([&] { blas.multiply(problem, Blas::by_heuristic); })},
          {"cujit", on_device([&] {
             stream.launch(best.kernel, best.config, problem.a_tiles, problem.b_tiles, problem.c,
                           problem.n);

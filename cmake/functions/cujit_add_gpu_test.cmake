@@ -1,7 +1,7 @@
 # cujit_add_gpu_test(NAME name COMMAND command [argument...]
 #                    [MODE auto|gpu|sim] [DEVICES n] [PROFILE name|file] [MEMORY size]
 #                    [CHECK [check...]] [SUPPRESS file] [ALLOW_FAULTS]
-#                    [WORKING_DIRECTORY folder])
+#                    [COVERAGE file] [COUNTERS] [BUDGET rule...] [WORKING_DIRECTORY folder])
 #
 # Adds a CTest test that needs a GPU. `command` may be an executable target.
 #   auto  runs on the GPU if there is one when the test starts, else on the simulator
@@ -13,13 +13,15 @@
 # A target that went through cujit_target_ptx gets its PTX.
 # CHECK makes the test fail on a finding of those checks, or of all if it names none. Only the
 # simulator checks, so use MODE sim for a test that must be checked even where there is a GPU.
+# The same goes for COVERAGE, a file in lcov's format whose path starts at the current binary folder,
+# for COUNTERS, and for BUDGET, whose rules fail the test if a kernel exceeds them.
 
 # A function keeps the policies in force where it is defined, whatever its caller's are.
 cmake_policy(VERSION 3.22)
 
 function(cujit_add_gpu_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg ALLOW_FAULTS
-    "NAME;MODE;DEVICES;PROFILE;MEMORY;SUPPRESS;WORKING_DIRECTORY" "COMMAND;CHECK")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "ALLOW_FAULTS;COUNTERS"
+    "NAME;MODE;DEVICES;PROFILE;MEMORY;SUPPRESS;COVERAGE;WORKING_DIRECTORY" "COMMAND;CHECK;BUDGET")
   if("CHECK" IN_LIST arg_KEYWORDS_MISSING_VALUES)
     set(arg_CHECK all)
     list(REMOVE_ITEM arg_KEYWORDS_MISSING_VALUES CHECK)
@@ -28,7 +30,8 @@ function(cujit_add_gpu_test)
      OR NOT DEFINED arg_NAME OR NOT DEFINED arg_COMMAND)
     message(FATAL_ERROR "cujit_add_gpu_test(${ARGV}): expected NAME name COMMAND command... "
       "[MODE auto|gpu|sim] [DEVICES n] [PROFILE name|file] [MEMORY size] "
-      "[CHECK [check...]] [SUPPRESS file] [ALLOW_FAULTS] [WORKING_DIRECTORY folder]")
+      "[CHECK [check...]] [SUPPRESS file] [ALLOW_FAULTS] "
+      "[COVERAGE file] [COUNTERS] [BUDGET rule...] [WORKING_DIRECTORY folder]")
   endif()
   if(NOT DEFINED arg_MODE)
     set(arg_MODE auto)
@@ -46,6 +49,11 @@ function(cujit_add_gpu_test)
 
   if(DEFINED arg_SUPPRESS)
     get_filename_component(arg_SUPPRESS "${arg_SUPPRESS}" ABSOLUTE)
+  endif()
+  if(DEFINED arg_COVERAGE)
+    cmake_path(ABSOLUTE_PATH arg_COVERAGE BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+    cmake_path(GET arg_COVERAGE PARENT_PATH folder)
+    file(MAKE_DIRECTORY "${folder}")
   endif()
 
   set(has_simulator FALSE)
@@ -79,7 +87,13 @@ function(cujit_add_gpu_test)
     if(arg_ALLOW_FAULTS)
       list(APPEND words --allow-faults)
     endif()
-    foreach(option IN ITEMS DEVICES PROFILE MEMORY CHECK SUPPRESS)
+    if(arg_COUNTERS)
+      list(APPEND words --counters)
+    endif()
+    foreach(rule IN LISTS arg_BUDGET)
+      list(APPEND words --budget "${rule}")
+    endforeach()
+    foreach(option IN ITEMS DEVICES PROFILE MEMORY CHECK SUPPRESS COVERAGE)
       if(DEFINED arg_${option})
         string(TOLOWER "--${option}" flag)
         list(APPEND words ${flag} "${arg_${option}}")

@@ -19,6 +19,8 @@
 #include "sim/config/names.hpp"
 #include "sim/origin/store.hpp"
 #include "sim/report/output.hpp"
+#include "sim/origin/saved_sources.hpp"
+#include "sim/support/words.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -49,6 +51,12 @@ constexpr Flag flags[] = {
     {"--seed", "CUJIT_SIM_SEED", "N", "Run each block's warps in another order"},
     {"--report", "CUJIT_SIM_REPORT", "FILE", "Write a JSON report of memory, copies and launches"},
     {"--trace", "CUJIT_SIM_TRACE", "FILE", "Write a timeline that Perfetto opens"},
+    {"--coverage", "CUJIT_SIM_COVERAGE", "FILE",
+     "Write the kernels' coverage of lines, functions and branches, in lcov's format"},
+    {"--counters", "CUJIT_SIM_COUNTERS", nullptr,
+     "Count each kernel's instructions, divergence, sectors, bank conflicts and atomics"},
+    {"--budget", "CUJIT_SIM_BUDGET", "RULE",
+     "Fail if a counter is too high, as in transpose:bank_conflicts=0; may be repeated"},
     {"--timeout", "CUJIT_SIM_TIMEOUT", "SECONDS",
      "End a run that takes longer, and say where its threads stand"},
     {"--skip-missing", "CUJIT_SIM_SKIP_MISSING", nullptr,
@@ -72,6 +80,14 @@ void export_ptx_files(const CLI::App& app) {
   if (!list.empty()) setenv("CUJIT_SIM_PTX", list.c_str(), 1);
 }
 
+/// For a flag whose values add up.
+void export_all(const CLI::App& app, const char* flag, const char* variable,
+                std::string_view separator) {
+  if (app.count(flag) < 2) return;
+  const auto& values = app.get_option(flag)->results();
+  setenv(variable, fmt::format("{}", fmt::join(values, separator)).c_str(), 1);
+}
+
 sim::Config export_settings(const CLI::App& app) {
   if (app.count("--skip-missing") != 0) unsetenv("CUJIT_SIM_STRICT");
   for (const Flag& flag : flags) {
@@ -84,10 +100,8 @@ sim::Config export_settings(const CLI::App& app) {
     setenv(flag.variable, value.c_str(), 1);
   }
   export_ptx_files(app);
-  if (app.count("--check") > 1) {
-    const std::string all = fmt::format("{}", fmt::join(app.get_option("--check")->results(), ","));
-    setenv("CUJIT_SIM_CHECK", all.c_str(), 1);
-  }
+  export_all(app, "--check", "CUJIT_SIM_CHECK", ",");
+  export_all(app, "--budget", "CUJIT_SIM_BUDGET", ";");
   sim::Config config = sim::Config::from_environment();
 
   // The command reads the profile for itself, perhaps from another folder.
@@ -103,16 +117,26 @@ sim::Config export_settings(const CLI::App& app) {
 }
 
 /// Every process finds these for itself, perhaps from another folder or with another home.
-void export_paths() {
+void export_paths(const sim::Config& config) {
   if (const auto file = platform::environment("CUJIT_SIM_SUPPRESS")) {
     setenv("CUJIT_SIM_SUPPRESS", fs::absolute(*file).c_str(), 1);
   }
   setenv(sim::OriginStore::variable, sim::OriginStore::chosen_folder().c_str(), 1);
+  if (const auto folder = platform::environment(sim::SavedSources::variable)) {
+    setenv(sim::SavedSources::variable, fs::absolute(*folder).c_str(), 1);
+  } else if (!config.coverage_file.empty()) {
+    // Beside the file, so that the two are kept or thrown away together.
+    const fs::path file = config.coverage_file;
+    const fs::path home = file.string().starts_with("/dev/") ? fs::current_path() : file.parent_path();
+    setenv(sim::SavedSources::variable, (home / "cujit-sources").lexically_normal().c_str(), 1);
+  }
 }
 
 void ask_for_source_lines() {
   const std::string others = platform::environment("CUJIT_FLAGS").value_or("");
-  if (others.find("-lineinfo") != std::string::npos) return;
+  for (const std::string& flag : sim::split_words(others)) {
+    if (flag.ends_with("-lineinfo") || flag == "-G" || flag == "--device-debug") return;
+  }
   setenv("CUJIT_FLAGS", (others.empty() ? "-lineinfo" : others + " -lineinfo").c_str(), 1);
 }
 
@@ -164,8 +188,8 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
     const sim::Config config = export_settings(*sub);
     if (sub->count("--if-no-gpu") == 0 || !has_gpu()) {
       redirect_libraries(command.front());
-      export_paths();
-      if (config.checks.checks != 0 || config.timeout) ask_for_source_lines();
+      export_paths(config);
+      if (config.checks.checks != 0 || config.timeout || config.counts()) ask_for_source_lines();
       announce(config);
       supervise(command, config);
     }
@@ -174,6 +198,9 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
     }
     if (config.checks.checks != 0) {
       fmt::print(stderr, "cujit sim: running on the real GPU, so nothing is checked\n");
+    }
+    if (config.counts()) {
+      fmt::print(stderr, "cujit sim: running on the real GPU, so nothing is covered or counted\n");
     }
     if (!config.faults.empty()) {
       fmt::print(stderr, "cujit sim: running on the real GPU, so no call is made to fail\n");

@@ -20,6 +20,8 @@
 #include "cli/sim_process.hpp"
 #include "sim/report/output.hpp"
 #include "sim/report/report.hpp"
+#include <map>
+#include "sim/report/count_records.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -123,31 +125,48 @@ void check_output(const char* flag, const std::string& path) try {
       fmt::format("{} must be a file in a writable folder: {}", flag, error.what())};
 }
 
-/// The trace would replace the report.
-void check_outputs_differ(const sim::Config& config) {
+void check_outputs(const sim::Config& config) {
   namespace fs = std::filesystem;
-  const std::string& report = config.report_file;
-  if (report.empty() || config.trace_file.empty() || fs::is_other(report)) return;
-  std::error_code error;
-  const fs::path file = fs::weakly_canonical(report, error);
-  if (!error && file == fs::weakly_canonical(config.trace_file, error)) {
-    throw std::invalid_argument{"--report and --trace must be different files"};
+  const std::pair<const char*, const std::string&> outputs[] = {
+      {"--report", config.report_file},
+      {"--trace", config.trace_file},
+      {"--coverage", config.coverage_file}};
+  std::map<fs::path, const char*> flags;
+  for (const auto& [flag, path] : outputs) {
+    check_output(flag, path);
+    std::error_code error;
+    if (path.empty() || fs::is_other(path, error)) continue;
+    const auto [earlier, is_new] = flags.emplace(fs::weakly_canonical(path, error), flag);
+    if (!error && !is_new) {
+      throw std::invalid_argument{
+          fmt::format("{} and {} must be different files", earlier->second, flag)};
+    }
   }
+}
+
+/// The files and the budgets are this process's business, not that of a `cujit sim` inside the
+/// command. That one only counts, and passes its counts on.
+void keep_outputs_from_command(const sim::Config& config) {
+  unsetenv("CUJIT_SIM_REPORT");
+  unsetenv("CUJIT_SIM_TRACE");
+  unsetenv("CUJIT_SIM_BUDGET");
+  if (config.has_counters) setenv("CUJIT_SIM_COUNTERS", "1", 1);
+  if (!config.coverage_file.empty()) setenv("CUJIT_SIM_COVERAGE", "/dev/null", 1);
 }
 
 }  // namespace
 
 void supervise(const std::vector<std::string>& command, const sim::Config& config) {
-  check_output("--report", config.report_file);
-  check_output("--trace", config.trace_file);
-  check_outputs_differ(config);
-  const auto ledger = sim::Ledger::create(!config.trace_file.empty());
+  check_outputs(config);
+  const char* const address = std::getenv(sim::Ledger::variable);
+  const auto outer = address != nullptr && config.counts() ? sim::Ledger::join(address) : nullptr;
+  const auto ledger = sim::Ledger::create(!config.trace_file.empty(), config.counts());
   setenv(sim::Ledger::variable, ledger->address().c_str(), 1);
-  // These files are this process's to write, not those of a `cujit sim` inside the command.
-  unsetenv("CUJIT_SIM_REPORT");
-  unsetenv("CUJIT_SIM_TRACE");
+  keep_outputs_from_command(config);
 
   const int status = run_to_end(command, *ledger, config);
+  if (outer && outer->has_counts()) sim::pass_counts_on(*ledger, *outer);
+  sim::enforce_budgets(*ledger, config);
   const bool written = sim::write_outputs(*ledger, config, status);
   for (const std::string& line : sim::summary_lines(*ledger, config)) {
     std::fprintf(stderr, "cujit sim: %s\n", line.c_str());

@@ -15,6 +15,7 @@
 #include "platform/environment.hpp"
 #include "platform/file.hpp"
 #include "platform/library_file.hpp"
+#include "compile/source_copies.hpp"
 
 namespace cujit::detail {
 namespace {
@@ -172,7 +173,14 @@ std::optional<Binary> Compilation::look_up(Find find_recorded, bool asks_shared_
 }
 
 std::optional<Binary> Compilation::cached() {
-  return look_up([&](const Keys& places) { return cache_.find(places); });
+  auto found = look_up([&](const Keys& places) { return cache_.find(places); });
+  if (found) return with_sources_saved(std::move(*found));
+  return std::nullopt;
+}
+
+Binary Compilation::with_sources_saved(Binary binary) const {
+  if (flags_.records_paths) save_sources(*program_, binary);
+  return binary;
 }
 
 NvrtcResult Compilation::compile(const IncludeGraph& graph, bool from_disk,
@@ -236,12 +244,12 @@ Binary Compilation::find_or_run() {
     return cache_.find(places);
   };
   const std::optional<Binary> found = look_up(find_anywhere, true);
-  return found ? *found : run({.cancellation = never}, held);
+  return with_sources_saved(found ? *found : run({.cancellation = never}, held));
 }
 
 Binary Compilation::run(const Execution& execution) {
   HeldClaim held;
-  return run(execution, held);
+  return with_sources_saved(run(execution, held));
 }
 
 Binary Compilation::run(const Execution& execution, HeldClaim& held) {

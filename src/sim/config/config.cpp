@@ -135,6 +135,10 @@ Config Config::from_environment() {
   config.timeout = read_seconds({"--timeout", "CUJIT_SIM_TIMEOUT"});
   config.report_file = read_path({"--report", "CUJIT_SIM_REPORT"});
   config.trace_file = read_path({"--trace", "CUJIT_SIM_TRACE"});
+  config.coverage_file = read_path({"--coverage", "CUJIT_SIM_COVERAGE"});
+  config.budgets = Budget::parse(Setting{"--budget", "CUJIT_SIM_BUDGET"}.text());
+  config.has_counters =
+      read_switch({"--counters", "CUJIT_SIM_COUNTERS"}) || !config.budgets.empty();
   for (auto rest = Setting{"--ptx", "CUJIT_SIM_PTX"}.text(); !rest.empty();) {
     if (const auto file = take_until(rest, ":"); !file.empty()) config.ptx_files.emplace_back(file);
   }

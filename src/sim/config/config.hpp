@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sim/config/checks.hpp"
+#include "sim/config/counters.hpp"
 
 namespace cujit::sim {
 
@@ -63,8 +64,13 @@ struct Config {
   check::Settings checks;
   unsigned seed = 0;  ///< For the order of a block's warps; 0 keeps them in order.
   std::vector<std::string> ptx_files;
-  std::string report_file;  ///< These two are absolute, or empty for none.
+  std::string report_file;  ///< These three are absolute, or empty for none.
   std::string trace_file;
+  std::string coverage_file;
+  bool has_counters = false;  ///< True with any budget.
+  std::vector<Budget> budgets;
+
+  [[nodiscard]] bool counts() const { return has_counters || !coverage_file.empty(); }
 
   /// Throws std::invalid_argument, naming the setting and the values it accepts.
   static Config from_environment();

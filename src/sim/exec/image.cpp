@@ -5,8 +5,8 @@
 
 namespace cujit::sim {
 
-Image::Image(std::span<const PtxSource> sources)
-    : program_{std::make_shared<const Program>(ir::build(sources))} {}
+Image::Image(std::span<const PtxSource> sources, Counting counting)
+    : program_{std::make_shared<const Program>(ir::build(sources), counting)} {}
 
 void Image::check_syntax(PtxSource source) { ptx::parse(source.text, source.name); }
 

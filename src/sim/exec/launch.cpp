@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/exec/run/cluster.hpp"
+#include "sim/exec/probes.hpp"
 #include "sim/exec/run/grid.hpp"
 #include "sim/exec/trial.hpp"
 
@@ -206,6 +207,7 @@ LaunchResult run_kernel(const LoadedImage& image, const KernelInfo& kernel, cons
           Worker{own, workers, taken}.run();
         });
     if (result) return std::move(*result);
+    if (launch.counts != nullptr) launch.counts->start_over();
   }
   if (launch.observer != nullptr) workers = 1;
   if (launch.observer != nullptr) launch.observer->launch_begin(grid);

@@ -14,6 +14,7 @@
 namespace cujit::sim {
 
 class BoundsObserver;
+class LaunchCounts;
 class Observer;
 class Trial;
 
@@ -42,6 +43,8 @@ struct Launch {
   /// If it is given and does not turn out void, `observer` is never called.
   Trial* trial = nullptr;
   bool is_on_trial = false;
+  /// Where the image's probes count, if it has any. Only the interpreter runs those.
+  LaunchCounts* counts = nullptr;
 };
 
 struct LaunchResult {

@@ -10,6 +10,7 @@
 
 #include "sim/exec/handler_table.hpp"
 #include "sim/exec/instructions/collective.hpp"
+#include "sim/exec/probes.hpp"
 #include "sim/exec/register_allocation.hpp"
 #include "sim/ptx/limits.hpp"
 
@@ -34,7 +35,7 @@ class Assembler {
     std::vector<std::size_t> first_operands;
     for (Instruction& instruction : routine.code) {
       first_operands.push_back(routine.operands.size());
-      choose_handler(instruction);
+      if (instruction.handler == nullptr) choose_handler(instruction);
       add_operands(routine, instruction);
       check_limit("constants", program_.constants.size() * sizeof(CacheLine), "", instruction);
     }
@@ -45,12 +46,21 @@ class Assembler {
   }
 
  private:
-  static void list_instructions(Routine& routine) {
+  void list_instructions(Routine& routine) const {
     std::vector<Instruction>& code = routine.code;
     const std::vector<ir::Block>& blocks = routine.function->blocks;
+    const auto index = static_cast<std::size_t>(routine.function - program_.functions.data());
+    auto probes = program_.probes ? program_.probes->of(index) : std::span<const Probe>{};
+    const auto add_probes_before = [&](const ir::Instruction* step) {
+      for (; !probes.empty() && probes[0].code.data() == step; probes = probes.subspan(1)) {
+        code.push_back(assemble_probe(probes[0]));
+      }
+    };
     for (const ir::Block& block : blocks) {
       routine.starts.push_back(static_cast<std::uint32_t>(code.size()));
+      add_probes_before(block.code.data());
       for (const ir::Instruction& step : block.code) {
+        add_probes_before(&step);
         if (step.opcode == Opcode::nothing) continue;
         code.push_back({.guard = {},
                         .offset = step.offset,
@@ -130,7 +140,8 @@ class Assembler {
 
 }  // namespace
 
-Program::Program(ir::Program lowered) : ir::Program{std::move(lowered)} {
+Program::Program(ir::Program lowered, Counting counting) : ir::Program{std::move(lowered)} {
+  if (counting != Counting::nothing) probes = std::make_shared<const Probes>(*this, counting);
   Assembler assembler{*this};
   routines.reserve(functions.size());
   for (const ir::Function& function : functions) routines.push_back(assembler.assemble(function));

@@ -7,12 +7,15 @@
 #include <cstdint>
 #include <vector>
 
+#include <memory>
 #include "sim/exec/fault.hpp"
 #include "sim/exec/image.hpp"
 #include "sim/exec/instruction.hpp"
 #include "sim/ir/program.hpp"
 
 namespace cujit::sim {
+
+class Probes;
 
 /// A unit of register storage, aligned for vector instructions.
 struct alignas(64) CacheLine {
@@ -38,12 +41,14 @@ struct Routine {
 /// It points into itself, so it stays where it is made.
 struct Program : ir::Program {
   /// Throws PtxError past a limit.
-  explicit Program(ir::Program lowered);
+  Program(ir::Program lowered, Counting counting);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
   std::vector<Routine> routines;     ///< By function.
   std::vector<CacheLine> constants;  ///< The bank of that name.
+  /// Null unless it counts. Then the routines have steps that are not in the IR.
+  std::shared_ptr<const Probes> probes;
 };
 
 }  // namespace cujit::sim

@@ -120,16 +120,20 @@ struct Program {
     std::uint32_t file = 0;
     std::uint32_t line = 0;
     std::uint32_t inlined_at = 0;
+    std::uint32_t column = 0;
+    std::uint32_t function = UINT32_MAX;  ///< If it is inlined, its name in `Unit::strings`.
   };
   struct Location {
     std::uint32_t unit = 0;
     std::uint32_t ptx_line = 0;
     std::uint32_t source = 0;
+    bool is_guessed = false;  ///< The compiler gave it no line, so it has the one before.
   };
   /// One PTX text.
   struct Unit {
     std::string name;
     std::map<std::uint32_t, std::string> files;
+    std::string strings{};  ///< Each ends with a NUL.
   };
 
   /// Where `Instruction::location` points.

@@ -18,11 +18,12 @@
 namespace cujit::sim {
 namespace {
 
-constexpr std::uint64_t format_version = 0x63756a69'74'000003;  // "cujit", then the version.
+constexpr std::uint64_t format_version = 0x63756a69'74'000004;  // "cujit", then the version.
 constexpr std::size_t account_count = Ledger::pinned_account + 1;
 constexpr std::size_t most_processes = 4096;
 // Only the pages that are written take memory.
 constexpr std::size_t room_for_tallies = 64 << 20;
+constexpr std::size_t room_for_counts = 1024 << 20;
 constexpr std::size_t room_for_timeline = 512 << 20;
 
 std::int64_t clock_now() {
@@ -70,6 +71,7 @@ struct Ledger::Shared {
   std::int64_t made_at;
   pthread_mutex_t mutex;
   bool has_timeline;
+  bool has_counts;
   std::atomic<bool> failed;
   std::atomic<std::int64_t> debts[static_cast<std::size_t>(Debt::count)];
   std::atomic<std::size_t> process_count;
@@ -102,9 +104,9 @@ class Ledger::Lock {
   Shared& shared_;
 };
 
-std::unique_ptr<Ledger> Ledger::create(bool with_timeline) {
-  const std::size_t size =
-      sizeof(Shared) + room_for_tallies + (with_timeline ? room_for_timeline : 0);
+std::unique_ptr<Ledger> Ledger::create(bool with_timeline, bool with_counts) {
+  const std::size_t size = sizeof(Shared) + room_for_tallies + (with_counts ? room_for_counts : 0) +
+                           (with_timeline ? room_for_timeline : 0);
   const int file = above_standard_streams(memfd_create("cujit-sim-ledger", MFD_CLOEXEC));
   const bool sized = file >= 0 && ftruncate(file, static_cast<off_t>(size)) == 0;
   auto* shared = static_cast<Shared*>(sized ? map(file, size) : nullptr);
@@ -121,6 +123,7 @@ std::unique_ptr<Ledger> Ledger::create(bool with_timeline) {
   shared->version = format_version;
   shared->made_at = clock_now();
   shared->has_timeline = with_timeline;
+  shared->has_counts = with_counts;
   return std::unique_ptr<Ledger>{new Ledger{file, shared, size}};
 }
 
@@ -263,8 +266,9 @@ Ledger::Record* Ledger::append_locked(Record record, std::string_view text) {
   record.text_size = text.size();
   record.process = own_ != nullptr ? own_->id : 0;
   // A long timeline never crowds out the report.
+  const std::size_t reserved = room_for_tallies + (shared_->has_counts ? room_for_counts : 0);
   const std::size_t room =
-      size_ - sizeof(Shared) - (record.kind >= Kind::launch_span ? room_for_tallies : 0);
+      size_ - sizeof(Shared) - (record.kind >= Kind::launch_span ? reserved : 0);
   if (shared_->record_bytes + stored_size(record) > room) {
     ++shared_->dropped_records;
     return nullptr;
@@ -284,6 +288,8 @@ std::vector<const Ledger::Record*> Ledger::records() {
 }
 
 bool Ledger::has_timeline() const { return shared_->has_timeline; }
+
+bool Ledger::has_counts() const { return shared_->has_counts; }
 
 std::uint64_t Ledger::dropped_records() const { return shared_->dropped_records; }
 

@@ -50,6 +50,13 @@ class Ledger {
     injected,    ///< The text is a `rule_text`.
     suppressed,  ///< The text is a `Suppression::text`.
     finding,     ///< The text is a key, a NUL, and a JSON object.
+    // Counts: tallies whose texts are `count_key`s of the fields given.
+    line_hits,       ///< File, line.
+    function_hits,   ///< File, name, first line, last line.
+    branch_hits,     ///< File, line, column, arm.
+    counter,         ///< Kernel, file, line, Counter. With no file, the line is the PTX's.
+    textless_file,   ///< File.
+    lineless_kernel,  ///< Kernel.
     // The timeline: `value` is a number of bytes.
     launch_span,
     transfer_span,
@@ -81,7 +88,7 @@ class Ledger {
   };
 
   /// A new ledger, which other processes can join while this one lives. Throws std::system_error.
-  static std::unique_ptr<Ledger> create(bool with_timeline);
+  static std::unique_ptr<Ledger> create(bool with_timeline, bool with_counts = false);
   /// Null if there is no ledger at `address`.
   static std::unique_ptr<Ledger> join(const std::string& address);
   Ledger(const Ledger&) = delete;
@@ -106,6 +113,7 @@ class Ledger {
   Record* append(Record record, std::string_view text);
   std::vector<const Record*> records();
   [[nodiscard]] bool has_timeline() const;
+  [[nodiscard]] bool has_counts() const;
   [[nodiscard]] std::uint64_t dropped_records() const;
   /// Nanoseconds since the ledger was made.
   [[nodiscard]] std::int64_t now() const;

@@ -51,7 +51,8 @@ std::unique_ptr<Ledger> find_ledger() {
         "this process cannot reach its `cujit sim`, so it has devices of its own, and is "
         "missing from the report");
   }
-  auto own = Ledger::create(!Machine::get().config.trace_file.empty());
+  const Config& config = Machine::get().config;
+  auto own = Ledger::create(!config.trace_file.empty(), config.counts());
   ledger_owner = getpid();
   return own;
 }

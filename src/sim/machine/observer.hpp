@@ -6,9 +6,11 @@
 #include <string>
 
 namespace cujit::sim {
+class Image;
 struct InjectedFault;
 struct Launch;
 struct LaunchResult;
+struct PtxSource;
 }  // namespace cujit::sim
 
 namespace cujit::sim::machine {
@@ -57,6 +59,8 @@ class MachineObserver {
   /// The calling thread has learnt that a context's tasks up to `last_task_id` are over.
   virtual void host_saw_all(std::uint64_t /*context_id*/, std::uint64_t /*last_task_id*/) {}
 
+  /// PTX has become an image, which may never be loaded or launched.
+  virtual void built(const Image& /*image*/, std::span<const PtxSource> /*sources*/) {}
   /// May give a kernel that is about to run its observers.
   virtual void configure(const Task& /*task*/, Launch& /*launch*/) {}
   virtual void kernel_ran(const Task& /*task*/, const LaunchResult& /*result*/) {}

@@ -49,7 +49,9 @@ void write_own_report() {
   Config config = Machine::get().config;
   if (config.report_file.empty() && default_report_file != nullptr)
     config.report_file = *default_report_file;
+  enforce_budgets(ledger(), config);
   if (!write_outputs(ledger(), config, std::nullopt)) ledger().fail_run();
+  for (const std::string& line : count_lines(ledger(), config)) tell_user(line);
   for (const std::string& line : unused_rule_lines(ledger(), config)) tell_user(line);
   for (const std::string& line : debt_lines(ledger(), config)) tell_user(line);
 }

@@ -108,7 +108,7 @@ class Parser {
         throw PtxError{module_.name, line, "only .address_size 64 is supported"};
       }
     } else if (lexer_.accept_directive("section")) {
-      skip_section();
+      section();
     } else if (lexer_.accept_directive("alias")) {
       const std::string_view alias = name();
       lexer_.expect(",");
@@ -139,12 +139,19 @@ class Parser {
     return true;
   }
 
-  /// Sections hold DWARF; `.loc` tells all that the simulator reports.
-  void skip_section() {
-    lexer_.take();
+  /// Sections hold DWARF, of which the simulator needs only the strings that `.loc` points to.
+  void section() {
+    const bool has_strings = lexer_.take().text == "debug_str";
     lexer_.expect("{");
     while (!lexer_.accept("}")) {
-      if (lexer_.take().kind == Kind::end) lexer_.fail_expecting("'}'");
+      if (has_strings && lexer_.peek().kind == Kind::number) {
+        module_.debug_strings += static_cast<char>(parse_literal(lexer_).bits);
+        continue;
+      }
+      const Token token = lexer_.take();
+      if (token.kind == Kind::end) lexer_.fail_expecting("'}'");
+      if (has_strings && lexer_.at(":"))
+        module_.debug_labels[token.text] = module_.debug_strings.size();
     }
   }
 
@@ -288,8 +295,8 @@ class Parser {
       if (attribute == "inlined_at") {
         loc.inlined_at = position();
       } else if (attribute == "function_name") {
-        lexer_.take();
-        parse_offset(lexer_);
+        loc.function_label = lexer_.take().text;
+        loc.function_offset = parse_offset(lexer_);
       } else {
         lexer_.fail(fmt::format("unknown .loc attribute '{}'", attribute));
       }

@@ -107,6 +107,9 @@ struct SourcePosition {
 struct Loc {
   SourcePosition position;
   std::optional<SourcePosition> inlined_at;
+  std::string_view
+      function_label{};  ///< With the offset, where `.debug_str` names what is inlined.
+  std::uint64_t function_offset = 0;
 };
 
 struct BlockBegin {};
@@ -153,6 +156,8 @@ struct Module {
   char target_suffix = 0;
   bool is_for_debugging = false;
   std::map<std::uint32_t, std::string> files;
+  std::string debug_strings;  ///< The section `.debug_str`, and where its labels are.
+  std::map<std::string_view, std::size_t> debug_labels;
   std::vector<Variable> variables;
   std::vector<Function> functions;
   std::vector<Alias> aliases;

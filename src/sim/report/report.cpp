@@ -11,6 +11,10 @@
 
 #include "sim/config/names.hpp"
 #include "sim/report/output.hpp"
+#include "sim/report/coverage.hpp"
+#include "sim/report/kernel_counters.hpp"
+#include <algorithm>
+#include <iterator>
 
 namespace cujit::sim {
 namespace {
@@ -104,6 +108,43 @@ Json describe_device(Ledger& ledger, const Config& config, int index) {
             {"host_to_host", counts.host_to_host}}}};
 }
 
+/// A line's leaves out the counters that are 0.
+Json describe_counters(const CounterValues& values, Json object, bool with_zeros) {
+  for (std::size_t i = 0; i < values.counted.size(); ++i) {
+    if (with_zeros || values.counted[i] != 0) object[std::string{counter_names[i]}] = values.counted[i];
+  }
+  if (const double ratio = values[Counter::sectors_per_request]; with_zeros || ratio != 0) {
+    object[std::string{name_of(Counter::sectors_per_request)}] = ratio;
+  }
+  return object;
+}
+
+void add_counters(const KernelCounters& counters, Json& kernel) {
+  kernel["counters"] = describe_counters(counters.total, Json::object(), true);
+  Json& lines = kernel["lines"] = Json::array();
+  for (const auto& [place, values] : counters.lines) {
+    const auto& [file, line] = place;
+    lines.push_back(describe_counters(
+        values, {{"file", file.empty() ? Json() : Json(file)}, {"line", line}}, false));
+  }
+}
+
+Json describe_budget(const Budget& budget, const RunCounters& counters) {
+  Json kernels = Json::array();
+  for (const auto* kernel : kernels_under(budget, counters)) {
+    const double value = kernel->second.total[budget.counter];
+    kernels.push_back({{"symbol", kernel->first}, {"value", value}, {"over", value > budget.limit}});
+  }
+  return {{"pattern", budget.kernels},
+          {"counter", name_of(budget.counter)},
+          {"limit", budget.limit},
+          {"kernels", kernels}};
+}
+
+RunCounters counters_if_asked(Ledger& ledger, const Config& config) {
+  return config.has_counters ? read_counters(ledger) : RunCounters{};
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -113,7 +154,10 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 std::string json_string(std::string_view text) { return dump(text, -1); }
 
 std::string report_json(Ledger& ledger, const Config& config, std::optional<int> wait_status) {
-  const Tallies tallies{ledger};
+  Tallies tallies{ledger};
+  const RunCounters counters = counters_if_asked(ledger, config);
+  // Those of a `cujit sim` inside this one have counters only.
+  for (const auto& [symbol, values] : counters) tallies.kernels.try_emplace(symbol);
   Json devices = Json::array();
   for (int index = 0; index < config.devices; ++index) {
     devices.push_back(describe_device(ledger, config, index));
@@ -124,6 +168,9 @@ std::string report_json(Ledger& ledger, const Config& config, std::optional<int>
                        {"symbol", symbol},
                        {"run", launches.run},
                        {"skipped", launches.skipped}});
+    if (const auto found = counters.find(symbol); found != counters.end()) {
+      add_counters(found->second, kernels.back());
+    }
   }
   Json unsupported = Json::array();
   for (const auto& [name, count] : tallies.unsupported) {
@@ -138,7 +185,7 @@ std::string report_json(Ledger& ledger, const Config& config, std::optional<int>
   }
   const bool exited = wait_status && WIFEXITED(*wait_status);
   const bool killed = wait_status && WIFSIGNALED(*wait_status);
-  const Json report = {{"version", 1},
+  Json report = {{"version", 1},
                        {"exit_code", exited ? Json(WEXITSTATUS(*wait_status)) : Json()},
                        {"signal", killed ? Json(WTERMSIG(*wait_status)) : Json()},
                        {"devices", devices},
@@ -146,11 +193,14 @@ std::string report_json(Ledger& ledger, const Config& config, std::optional<int>
                        {"kernels", kernels},
                        {"unsupported_calls", unsupported},
                        {"findings", findings}};
+  for (const Budget& budget : config.budgets) {
+    report["budgets"].push_back(describe_budget(budget, counters));
+  }
   return dump(report, 2) + '\n';
 }
 
 std::vector<std::string> summary_lines(Ledger& ledger, const Config& config) {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = count_lines(ledger, config);
   for (int index = 0; index < config.devices; ++index) {
     const Ledger::Counters& counts = ledger.counters(index);
     const std::uint64_t peak = ledger.account(index).peak;
@@ -189,6 +239,16 @@ std::vector<std::string> summary_lines(Ledger& ledger, const Config& config) {
   }
   for (std::string& line : unused_rule_lines(ledger, config)) lines.push_back(std::move(line));
   for (std::string& line : debt_lines(ledger, config)) lines.push_back(std::move(line));
+  return lines;
+}
+
+std::vector<std::string> count_lines(Ledger& ledger, const Config& config) {
+  const RunCounters counters = counters_if_asked(ledger, config);
+  std::vector<std::string> lines = counter_tables(counters);
+  std::ranges::move(budget_lines(config.budgets, counters), std::back_inserter(lines));
+  if (!config.coverage_file.empty()) {
+    std::ranges::move(Coverage{ledger}.summary(), std::back_inserter(lines));
+  }
   return lines;
 }
 
@@ -244,6 +304,10 @@ std::vector<std::string> unused_rule_lines(Ledger& ledger, const Config& config)
   return lines;
 }
 
+void enforce_budgets(Ledger& ledger, const Config& config) {
+  if (!are_within(config.budgets, counters_if_asked(ledger, config))) ledger.fail_run();
+}
+
 bool write_outputs(Ledger& ledger, const Config& config, std::optional<int> wait_status) {
   const auto write = [](const std::string& path, const auto& make_text) {
     try {
@@ -256,7 +320,9 @@ bool write_outputs(Ledger& ledger, const Config& config, std::optional<int> wait
   };
   const bool reported =
       write(config.report_file, [&] { return report_json(ledger, config, wait_status); });
-  return write(config.trace_file, [&] { return trace_json(ledger, config); }) && reported;
+  const bool traced = write(config.trace_file, [&] { return trace_json(ledger, config); });
+  const bool covered = write(config.coverage_file, [&] { return Coverage{ledger}.lcov(); });
+  return reported && traced && covered;
 }
 
 }  // namespace cujit::sim

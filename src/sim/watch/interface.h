@@ -8,7 +8,7 @@ extern "C" {
 #endif
 
 /// Makes the call `name` of NVRTC or nvJitLink, which is at `real`, and returns its result. Every
-/// watched call has at most five parameters, all integers or pointers.
+/// watched call has at most six parameters, all integers or pointers.
 __attribute__((visibility("default"))) int cujit_sim_watch_call(const char* name, void* real,
                                                                 const uintptr_t* arguments);
 

@@ -48,8 +48,8 @@ LibraryCall::LibraryCall(std::string_view symbol, void* real, const std::uintptr
 int LibraryCall::make() const {
   using Word = std::uintptr_t;
   const Word* words = arguments_;
-  return reinterpret_cast<int (*)(Word, Word, Word, Word, Word)>(real_)(
-      words[0], words[1], words[2], words[3], words[4]);
+  return reinterpret_cast<int (*)(Word, Word, Word, Word, Word, Word)>(real_)(
+      words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 void* LibraryCall::find(std::string_view name) const {
@@ -84,7 +84,7 @@ int cujit_sim_watch_call(const char* name, void* real, const uintptr_t* argument
   using namespace cujit::sim::watch;
   const LibraryCall call{name, real, arguments};
   const bool is_nvrtc = call.name().starts_with("nvrtc");
-  if (!is_nvrtc) before_nvjitlink_call(call);
+  is_nvrtc ? before_nvrtc_call(call) : before_nvjitlink_call(call);
   const int result = call.make();
   if (result == 0) guarded([&] { is_nvrtc ? after_nvrtc_call(call) : after_nvjitlink_call(call); });
   return result;

@@ -67,6 +67,7 @@ std::optional<Origin> origin_of_input(std::string_view bytes);
 void after_nvrtc_call(const LibraryCall& call);
 void after_nvjitlink_call(const LibraryCall& call);
 /// A handle that is destroyed may be given out again at once.
+void before_nvrtc_call(const LibraryCall& call);
 void before_nvjitlink_call(const LibraryCall& call);
 
 /// These precede the program's `main`, and give what is to be done when it has exited, if anything.

@@ -17,7 +17,7 @@ static const char watcher_file[] = "libcujit-sim-watch.so";
 
 // nvJitLink's calls also go by names such as __nvJitLinkCreate_13_0.
 static const char* const watched_calls[] = {
-    "nvrtcGetCUBIN",    "nvJitLinkCreate",  "nvJitLinkAddData",
+    "nvrtcCreateProgram", "nvrtcGetPTX", "nvrtcGetCUBIN", "nvrtcDestroyProgram",    "nvJitLinkCreate",  "nvJitLinkAddData",
     "nvJitLinkAddFile", "nvJitLinkDestroy", "nvJitLinkGetLinkedCubin",
 };
 
@@ -54,7 +54,7 @@ static void* find_in_watcher(const char* symbol) {
   return watcher ? dlsym(watcher, symbol) : NULL;
 }
 
-typedef int AnyCall(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+typedef int AnyCall(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 static int run_hook(Hook* hook, const uintptr_t* words) {
   static _Atomic(__typeof__(&cujit_sim_watch_call)) found;
@@ -62,12 +62,12 @@ static int run_hook(Hook* hook, const uintptr_t* words) {
   const __typeof__(&cujit_sim_watch_call) watch = found;
   const uintptr_t real = hook->real;
   if (watch) return watch(hook->name, (void*)real, words);
-  return ((AnyCall*)real)(words[0], words[1], words[2], words[3], words[4]);
+  return ((AnyCall*)real)(words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 #define DEFINE_ENTRY(n)                                                                   \
-  static int entry_##n(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e) { \
-    return run_hook(&hooks[n], (uintptr_t[]){a, b, c, d, e});                             \
+  static int entry_##n(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f) { \
+    return run_hook(&hooks[n], (uintptr_t[]){a, b, c, d, e, f});                             \
   }
 #define LIST_ENTRY(n) entry_##n,
 EACH_HOOK(DEFINE_ENTRY)

@@ -86,7 +86,12 @@ CUJIT_SIM_EXPORT(void**, __cudaRegisterFatBinary, void* fat_binary) {
   return handle;
 }
 
-CUJIT_SIM_EXPORT(void, __cudaRegisterFatBinaryEnd, void** /*handle*/) {}
+CUJIT_SIM_EXPORT(void, __cudaRegisterFatBinaryEnd, void** handle) {
+  change_registry([&](Registry& registry) {
+    const machine::Machine& machine = machine::Machine::get();
+    if (!machine.config.coverage_file.empty()) registry.build_early(unit_of(handle));
+  });
+}
 
 CUJIT_SIM_EXPORT(void, __cudaUnregisterFatBinary, void** handle) {
   change_registry([&](Registry& registry) { registry.remove(unit_of(handle)); });

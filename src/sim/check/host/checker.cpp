@@ -153,14 +153,16 @@ class Checker final : public MachineObserver {
                            kernel.module->loaded().image().program(), kernel.function->info)
               .first->second};
       running.observer = make_kernel_checker(checked);
-      // Work that is under way beside it would see what a trial then takes back.
-      if (!launch.cooperative && launch.grid.volume() > launch.cluster.volume() &&
-          !checked.kernel.needs_one_thread && turns_.is_alone(task)) {
+      // Work that is under way beside it would see what a trial then takes back. A launch that
+      // has an observer already needs its one order.
+      if (launch.observer == nullptr && !launch.cooperative &&
+          launch.grid.volume() > launch.cluster.volume() && !checked.kernel.needs_one_thread &&
+          turns_.is_alone(task)) {
         launch.trial = &running.trial.emplace(checked);
         running.work.is_on_trial = true;
       }
     }
-    launch.observer = running.observer.get();
+    if (running.observer) launch.observer = running.observer.get();
     launch.bounds =
         checks_.has(Check::memory) || checks_.has(Check::stream) ? &running.bounds : nullptr;
     launch.is_stalled = &work_of(task).is_stalled;

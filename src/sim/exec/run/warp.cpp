@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "sim/exec/instructions/collective.hpp"
+#include "sim/exec/probes.hpp"
 #include "sim/exec/run/block.hpp"
 #include "sim/exec/run/grid.hpp"
 
@@ -30,6 +31,7 @@ Warp::Warp(Grid& grid, Block& block, RangeCache& ranges, unsigned index)
       ranges{ranges},
       observer{grid.launch().observer},
       bounds{grid.launch().bounds},
+      counts{grid.launch().counts != nullptr ? &grid.launch().counts->of_this_thread() : nullptr},
       symbols{grid.symbols.data()},
       index{index} {
   // No handler writes to a constant's slot.
@@ -52,6 +54,7 @@ void Warp::start() {
   paths_[0] = {kernel.code.data(), &stack.reset(kernel, live), live};
   path_count_ = 1;
   budget_ = rounds_per_turn;
+  turns_ = 0;  // When lanes give way must not depend on which blocks this worker ran before.
   wake_time_ = 0;
   is_blocked_ = is_followed_ = is_spinning_ = has_polled_ = false;
   if (polls_in_use_) polls_ = {};

@@ -15,6 +15,7 @@ namespace cujit::sim {
 
 class Block;
 class Grid;
+struct WorkerCounts;
 
 /// Thrown by a handler to end the launch.
 struct Trap : std::runtime_error {
@@ -128,6 +129,7 @@ class Warp : public Lanes {
   RangeCache& ranges;
   Observer* const observer;
   BoundsObserver* const bounds;
+  WorkerCounts* const counts;  ///< Those of the thread that makes and runs it.
   const std::uint64_t* const symbols;
   const unsigned index;
   Arrival arrival;

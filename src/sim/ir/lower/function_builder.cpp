@@ -194,10 +194,11 @@ void FunctionBuilder::declare(const ptx::Variable& variable) {
 
 void FunctionBuilder::follow(const ptx::Loc& loc) {
   // Line 0 marks code that the compiler made up; the line before it is the best guess.
-  if (loc.position.line == 0) return;
+  is_line_guessed_ = loc.position.line == 0;
+  if (is_line_guessed_) return;
   auto& nodes = linker_.program().source_nodes;
   const auto add = [&](const ptx::SourcePosition& position, std::uint32_t inlined_at) {
-    nodes.push_back({position.file, position.line, inlined_at});
+    nodes.push_back({position.file, position.line, inlined_at, position.column});
     return source_nodes_[position] = static_cast<std::uint32_t>(nodes.size() - 1);
   };
   std::uint32_t inlined_at = 0;
@@ -206,10 +207,15 @@ void FunctionBuilder::follow(const ptx::Loc& loc) {
     inlined_at = known == source_nodes_.end() ? add(*loc.inlined_at, 0) : known->second;
   }
   source_node_ = add(loc.position, inlined_at);
+  const auto label = module().debug_labels.find(loc.function_label);
+  if (label != module().debug_labels.end() || loc.function_label == "debug_str") {
+    const std::uint64_t start = label != module().debug_labels.end() ? label->second : 0;
+    nodes.back().function = static_cast<std::uint32_t>(start + loc.function_offset);
+  }
 }
 
 void FunctionBuilder::begin_instruction() {
-  linker_.program().locations.push_back({unit_, line_, source_node_});
+  linker_.program().locations.push_back({unit_, line_, source_node_, is_line_guessed_});
   guard_ = always;
   widenings_.clear();
 }

@@ -141,6 +141,7 @@ class FunctionBuilder {
   // The instruction being decoded.
   std::uint32_t line_ = 0;
   std::uint32_t source_node_ = 0;
+  bool is_line_guessed_ = false;
   std::string_view mnemonic_;
   Value guard_ = always;
   std::vector<Widening> widenings_;

@@ -30,7 +30,7 @@ void Linker::run() {
   const auto units = static_cast<std::uint32_t>(modules_.size());
   for (std::uint32_t unit = 0; unit < units; ++unit) {
     const ptx::Module& module = modules_[unit];
-    program_.units.push_back({std::string{module.name}, module.files});
+    program_.units.push_back({std::string{module.name}, module.files, module.debug_strings});
     if (std::pair{module.target, module.target_suffix} >
         std::pair{program_.target, program_.target_suffix}) {
       program_.target = module.target;

@@ -64,8 +64,17 @@ std::vector<std::string> ptx_behind(const std::optional<Origin>& origin) {
   return variant->ptx;
 }
 
-Image link_texts(CUresult link_code, const std::vector<PtxSource>& sources) {
-  return compile(link_code, [&] { return Image{with_device_runtime(sources)}; });
+Counting wanted_counting() {
+  const Config& config = Machine::get().config;
+  if (config.has_counters) return Counting::everything;
+  return config.counts() ? Counting::coverage : Counting::nothing;
+}
+
+Image link_texts(CUresult link_code, const std::vector<PtxSource>& inputs) {
+  const std::vector<PtxSource> sources = with_device_runtime(inputs);
+  Image image = compile(link_code, [&] { return Image{sources, wanted_counting()}; });
+  notify(&MachineObserver::built, image, std::span{sources});
+  return image;
 }
 
 Image parse_image(const void* data) {
@@ -131,6 +140,12 @@ void JitOptions::write_error(const Failure& failure) const {
   const bool can_wait = failure.code() == CUDA_ERROR_NO_BINARY_FOR_GPU;
   if (error_.text == nullptr && !message.empty() && !can_wait) tell_user(message);
   error_.write(message);
+}
+
+Image build_image(std::span<const PtxSource> sources) {
+  Image image{sources, wanted_counting()};
+  notify(&MachineObserver::built, image, sources);
+  return image;
 }
 
 Image load_image(const void* data) {

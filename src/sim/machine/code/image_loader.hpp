@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
 #include "sim/exec/image.hpp"
 #include "sim/machine/object.hpp"
 
@@ -57,6 +58,8 @@ class JitOptions {
   void** wall_time_ = nullptr;
 };
 
+/// An image that counts what the settings ask for. Throws PtxError.
+Image build_image(std::span<const PtxSource> sources);
 /// Takes PTX text, a Linker's output, or what a compiler was seen to make of PTX. Anything else
 /// that is compiled is refused, unread, with CUDA_ERROR_NO_BINARY_FOR_GPU.
 Image load_image(const void* data);

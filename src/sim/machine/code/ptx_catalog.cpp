@@ -10,6 +10,7 @@
 
 #include "sim/config/text_file.hpp"
 #include "sim/exec/fault.hpp"
+#include "sim/machine/code/image_loader.hpp"
 #include "sim/machine/failure.hpp"
 
 namespace cujit::sim::machine {
@@ -49,8 +50,8 @@ void reduce_identifiers(std::string& name, std::string_view prefix) {
 }
 
 void add_unit(std::vector<PtxUnit>& units, std::string path, std::span<const PtxSource> sources) {
-  PtxUnit unit{std::move(path), std::hash<std::string_view>{}(sources[0].text), Image{sources},
-               sources.size() > 1};
+  PtxUnit unit{std::move(path), std::hash<std::string_view>{}(sources[0].text),
+               build_image(sources), sources.size() > 1};
   const auto add = [&](const std::string& symbol) {
     for (const std::string& key : std::set{symbol, matching_name(symbol)}) {
       if (!unit.symbols.emplace(key, symbol).second) unit.symbols[key].clear();

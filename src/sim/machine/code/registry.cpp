@@ -75,7 +75,7 @@ std::span<const std::string> names_of(Registry::Unit& unit) {
 }
 
 std::shared_ptr<Library> stored_library(const void* identity) {
-  const unsigned arch = Machine::get().device(0).arch();
+  const unsigned arch = Machine::get().all_devices.front().arch();
   const auto image = load_stored_ptx(identity, arch);
   if (!image) return nullptr;
   Library& library = own_library(*image);
@@ -123,6 +123,13 @@ Registry& Registry::get() {
 void Registry::add(Unit& unit, Symbol symbol) {
   symbol.unit = &unit;
   by_host_.emplace(symbol.host, &unit.symbols.emplace_back(symbol));
+}
+
+void Registry::build_early(Unit& unit) try {
+  if (!unit.stored) unit.stored = stored_library(unit.identity);
+  if (!ptx_) ptx_ = load_ptx_units(Machine::get().config.ptx_files);
+} catch (const Failure&) {
+  return;  // Its first use fails in the same way, and tells the program.
 }
 
 void Registry::remove(Unit& unit) {

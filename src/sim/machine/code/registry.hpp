@@ -55,6 +55,8 @@ class Registry {
   }
   void add(Unit& unit, Symbol symbol);
   void remove(Unit& unit);
+  /// Builds a unit's code without waiting for its first use, so that the coverage has it.
+  void build_early(Unit& unit);
 
   /// The kernel whose host function this is, or null.
   LibraryKernel* kernel(const void* host);

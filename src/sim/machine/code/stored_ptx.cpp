@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "sim/builder/ptx_note.hpp"
+#include "sim/machine/code/image_loader.hpp"
 #include "sim/machine/failure.hpp"
 #include "sim/origin/origin.hpp"
 
@@ -145,7 +146,7 @@ std::optional<Image> load_stored_ptx(const void* identity, unsigned arch) {
   }
   if (sources.empty()) return {};
   try {
-    return Image{sources};
+    return build_image(sources);
   } catch (const PtxError& error) {
     file.refuse(fmt::format("cannot be loaded: {}", error.what()));
   }

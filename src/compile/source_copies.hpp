@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cujit/binary.hpp>
+
+#include "compile/program_data.hpp"
+
+namespace cujit::detail {
+
+/// If CUJIT_SAVE_SOURCES names a folder, saves there the program's texts that are not on disk under
+/// their names, for tools that follow a binary's line information. A failure is ignored.
+///
+/// Each text is DIGEST/FILE. index/DIGEST, named after the PTX, has two lines a text: its absolute
+/// name, and its path from the folder. A binary with no PTX has index/lto-DIGEST.
+void save_sources(const ProgramData& program, const Binary& binary);
+
+}  // namespace cujit::detail
