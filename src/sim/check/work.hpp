@@ -17,9 +17,9 @@ namespace cujit::sim::check {
 struct Work {
   std::vector<std::shared_ptr<const Work>> after;  ///< Until it starts.
   WorkClock clock;  ///< All that comes before it; from its end on, itself too.
-  /// For a dependent launch, until it starts: the one of `after` that it may overlap.
-  const Work* primary = nullptr;
-  /// And from then on, all that comes before its `griddepcontrol.wait`.
+  /// For a dependent launch, until it ends: the one of `after` that it may overlap.
+  std::shared_ptr<const Work> primary;
+  /// And from its start, all that comes before its `griddepcontrol.wait`.
   std::optional<WorkClock> early_clock;
   WorkClock before;  ///< From a launch's end on: `clock` without itself.
   Moment moment;
@@ -27,6 +27,7 @@ struct Work {
   std::uint32_t stream = 0;      ///< Its id, as in the trace; a graph node has 0.
   HostStack caller;
   bool is_kernel = false;
+  bool launches_dependents = false;
   bool is_done = false;
   /// Whether the host can learn of it through a flag in its memory.
   std::atomic<bool> tells_host = false;

@@ -143,6 +143,7 @@ CUJIT_OPCODE(save_stack, acts, "")
 CUJIT_OPCODE(restore_stack, acts, "")
 CUJIT_OPCODE(sleep, acts, "")
 CUJIT_OPCODE(await_primary, acts, "")  // `griddepcontrol.wait`
+CUJIT_OPCODE(launch_dependents, acts, "")
 CUJIT_OPCODE(ret, stops, "")
 CUJIT_OPCODE(exit, stops, "")
 CUJIT_OPCODE(trap, stops, "")

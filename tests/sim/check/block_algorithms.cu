@@ -16,11 +16,8 @@
 
 #include "../exec/kernels/check.cuh"
 
-#ifndef ITEMS
-#define ITEMS 2
-#endif
-
-constexpr int tile = threads * ITEMS;
+constexpr int each = 2;
+constexpr int tile = threads * each;
 
 template <class Algorithm>
 __device__ Algorithm with_storage() {
@@ -32,18 +29,18 @@ __device__ Algorithm with_storage() {
 /// A thread's part of a tile in descending order. It is stored in the end, and so used.
 struct Items {
   __device__ explicit Items(int* scratch) : out{scratch + blockIdx.x * tile} {
-    for (int i = 0; i < ITEMS; ++i) v[i] = tile - 1 - index(i) + out[index(i)];
+    for (int i = 0; i < each; ++i) v[i] = tile - 1 - index(i) + out[index(i)];
   }
   __device__ ~Items() {
     __syncthreads();
-    for (int i = 0; i < ITEMS && index(i) < valid; ++i) out[index(i)] = v[i];
+    for (int i = 0; i < each && index(i) < valid; ++i) out[index(i)] = v[i];
   }
-  __device__ static int index(int i) { return threadIdx.x * ITEMS + i; }
+  __device__ static int index(int i) { return threadIdx.x * each + i; }
 
   int* out;
   /// From a full tile down to a few items.
   int valid = blockIdx.x == blocks - 1 ? 3 : tile - blockIdx.x * (tile / blocks + 1);
-  int v[ITEMS];
+  int v[each];
 };
 
 struct Less {
@@ -55,38 +52,38 @@ struct Minus {
 
 KERNEL(merge_sort) {
   Items keys{scratch};
-  with_storage<cub::BlockMergeSort<int, threads, ITEMS>>().Sort(keys.v, Less{});
+  with_storage<cub::BlockMergeSort<int, threads, each>>().Sort(keys.v, Less{});
   assert(keys.v[0] == keys.index(0));
 }
 
 KERNEL(merge_sort_of_some_pairs) {
   Items keys{scratch};
   Items values{scratch + blocks * tile};
-  with_storage<cub::BlockMergeSort<int, threads, ITEMS, int>>().StableSort(keys.v, values.v, Less{},
-                                                                           keys.valid, tile);
+  with_storage<cub::BlockMergeSort<int, threads, each, int>>().StableSort(keys.v, values.v, Less{},
+                                                                          keys.valid, tile);
   assert(keys.index(0) >= keys.valid || keys.v[0] == tile - keys.valid + keys.index(0));
 }
 
 KERNEL(merge_sort_in_warps) {
-  using Sort = cub::WarpMergeSort<int, ITEMS, 16>;
+  using Sort = cub::WarpMergeSort<int, each, 16>;
   __shared__ Sort::TempStorage storage[threads / 16];
   Items keys{scratch};
-  Sort{storage[t / 16]}.Sort(keys.v, Less{}, 16 * ITEMS - blockIdx.x * 3, tile);
+  Sort{storage[t / 16]}.Sort(keys.v, Less{}, 16 * each - blockIdx.x * 3, tile);
 }
 
 KERNEL(radix_sort_of_pairs) {
   Items keys{scratch};
   Items values{scratch + blocks * tile};
-  with_storage<cub::BlockRadixSort<int, threads, ITEMS, int>>().SortDescendingBlockedToStriped(
+  with_storage<cub::BlockRadixSort<int, threads, each, int>>().SortDescendingBlockedToStriped(
       keys.v, values.v, 0, 8);
 }
 
 template <cub::BlockLoadAlgorithm Load, cub::BlockStoreAlgorithm Store>
 __device__ void load_and_store(int* scratch) {
   Items items{scratch};
-  with_storage<cub::BlockLoad<int, threads, ITEMS, Load>>().Load(items.out, items.v, items.valid);
-  with_storage<cub::BlockStore<int, threads, ITEMS, Store>>().Store(items.out + blocks * tile,
-                                                                    items.v, items.valid);
+  with_storage<cub::BlockLoad<int, threads, each, Load>>().Load(items.out, items.v, items.valid);
+  with_storage<cub::BlockStore<int, threads, each, Store>>().Store(items.out + blocks * tile,
+                                                                   items.v, items.valid);
 }
 
 KERNEL(loads_and_stores) {
@@ -102,13 +99,13 @@ KERNEL(timesliced_loads_and_stores) {
 
 KERNEL(scatter_of_some) {
   Items items{scratch};
-  int ranks[ITEMS];
-  int striped[ITEMS];
-  for (int i = 0; i < ITEMS; ++i)
+  int ranks[each];
+  int striped[each];
+  for (int i = 0; i < each; ++i)
     ranks[i] = items.index(i) < items.valid ? items.valid - 1 - items.index(i) : -1;
-  with_storage<cub::BlockExchange<int, threads, ITEMS>>().ScatterToStripedGuarded(items.v, striped,
-                                                                                  ranks);
-  cub::StoreDirectStriped<threads>(t, items.out + blocks * tile, striped, items.valid);
+  with_storage<cub::BlockExchange<int, threads, each>>().ScatterToStripedGuarded(items.v, striped,
+                                                                                 ranks);
+  with_storage<cub::BlockExchange<int, threads, each>>().StripedToBlocked(striped, items.v);
 }
 
 template <cub::BlockReduceAlgorithm Algorithm>
@@ -144,8 +141,8 @@ KERNEL(scans) {
 
 KERNEL(neighbours) {
   Items items{scratch};
-  int heads[ITEMS];
-  int tails[ITEMS];
+  int heads[each];
+  int tails[each];
   with_storage<cub::BlockDiscontinuity<int, threads>>().FlagHeadsAndTails(heads, tails, items.v,
                                                                           Less{});
   using Difference = cub::BlockAdjacentDifference<int, threads>;
@@ -158,22 +155,22 @@ KERNEL(neighbours) {
 KERNEL(histograms) {
   __shared__ unsigned counts[64];
   Items items{scratch};
-  unsigned char samples[ITEMS];
-  for (int i = 0; i < ITEMS; ++i) samples[i] = items.v[i] % 50;
-  with_storage<cub::BlockHistogram<unsigned char, threads, ITEMS, 64, cub::BLOCK_HISTO_SORT>>()
+  unsigned char samples[each];
+  for (int i = 0; i < each; ++i) samples[i] = items.v[i] % 50;
+  with_storage<cub::BlockHistogram<unsigned char, threads, each, 64, cub::BLOCK_HISTO_SORT>>()
       .Histogram(samples, counts);
-  with_storage<cub::BlockHistogram<unsigned char, threads, ITEMS, 64, cub::BLOCK_HISTO_ATOMIC>>()
+  with_storage<cub::BlockHistogram<unsigned char, threads, each, 64, cub::BLOCK_HISTO_ATOMIC>>()
       .Composite(samples, counts);
   __syncthreads();
   items.v[0] = counts[t % 64];
 }
 
 KERNEL(run_length_decode) {
-  using Decode = cub::BlockRunLengthDecode<int, threads, ITEMS, ITEMS>;
+  using Decode = cub::BlockRunLengthDecode<int, threads, each, each>;
   __shared__ Decode::TempStorage storage;
   Items items{scratch};
-  int lengths[ITEMS];
-  for (int i = 0; i < ITEMS; ++i) lengths[i] = items.index(i) < items.valid ? 1 : 0;
+  int lengths[each];
+  for (int i = 0; i < each; ++i) lengths[i] = items.index(i) < items.valid ? 1 : 0;
   unsigned total = 0;
   Decode{storage, items.v, lengths, total}.RunLengthDecode(items.v, 0);
 }

@@ -100,10 +100,12 @@ class Checker final : public MachineObserver {
     if (task.stream) work->stream = static_cast<std::uint32_t>(task.stream->id());
     const auto* launch = std::get_if<KernelLaunch>(&task.operation);
     work->is_kernel = launch != nullptr;
+    // Code for older targets has no way to wait, and never starts early.
+    const bool may_overlap = launch != nullptr && launch->is_dependent && task.stream &&
+                             launch->module->loaded().image().program().target >= 90;
     for (const auto& earlier : work->after) {
-      if (launch != nullptr && launch->is_dependent && task.stream && earlier->is_kernel &&
-          earlier->stream == work->stream)
-        work->primary = earlier.get();
+      if (may_overlap && earlier->is_kernel && earlier->stream == work->stream)
+        work->primary = earlier;
     }
     if (!is_any<Marker, EventRecord, EventWait>(task))
       work->caller = is_in_body ? caller() : HostStack::here();
@@ -152,6 +154,7 @@ class Checker final : public MachineObserver {
               .try_emplace(kernel.function->id(), checks_.regions,
                            kernel.module->loaded().image().program(), kernel.function->info)
               .first->second};
+      settle_dependency(running.work, checked.kernel.roles);
       running.observer = make_kernel_checker(checked);
       // Work that is under way beside it would see what a trial then takes back. A launch that
       // has an observer already needs its one order.
@@ -195,6 +198,7 @@ class Checker final : public MachineObserver {
     }
     if (work.is_kernel) work.before = work.clock;
     work.clock.add(work.moment);
+    work.primary = nullptr;
     work.is_done = true;
     finished_in_[task.context->id()].join(work.clock);
     if (work.tells_host) told_host_.join(work.clock);
@@ -237,9 +241,17 @@ class Checker final : public MachineObserver {
     for (const auto& earlier : after) {
       work.clock.join(earlier->clock);
       if (work.early_clock)
-        work.early_clock->join(earlier.get() == work.primary ? earlier->before : earlier->clock);
+        work.early_clock->join(earlier == work.primary ? earlier->before : earlier->clock);
     }
     if (!after.empty()) work.last_chain = after.front()->last_chain;
+  }
+
+  /// With no `launch_dependents`, a dependent starts once all of its primary's blocks have ended.
+  /// CUB relies on that for reads ahead of its wait.
+  static void settle_dependency(Work& work, const AccessRoles& kernel) {
+    work.launches_dependents = kernel.has(ir::Opcode::launch_dependents);
+    if (work.primary && !work.primary->launches_dependents && kernel.has(ir::Opcode::await_primary))
+      work.early_clock.reset();
   }
 
   /// Continues the chain of the work before it if it can. Else it looks at only a few, in turn.

@@ -86,8 +86,7 @@ AccessRoles::AccessRoles(const ir::Program& program, std::uint32_t kernel_functi
   for (const ir::Function* function : functions) {
     for (const ir::Block& block : function->blocks) {
       for (const ir::Instruction& instruction : block.code) {
-        uses_async_proxy_ |= instruction.opcode == Opcode::copy_bulk ||
-                             instruction.opcode == Opcode::warpgroup_multiply;
+        opcodes_.set(static_cast<std::size_t>(instruction.opcode));
         if (!is_strong_access(instruction)) continue;
         has_volatile_ |= instruction.access.ordering == Ordering::volatile_;
         if (instruction.opcode == Opcode::atomic && instruction.results().empty())

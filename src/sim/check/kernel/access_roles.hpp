@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include <bitset>
 #include "sim/ir/program.hpp"
 
 namespace cujit::sim::check {
@@ -19,12 +20,14 @@ enum class Role : std::uint8_t {
 /// Of a kernel and all that it may call.
 class AccessRoles {
  public:
-  AccessRoles() = default;
   AccessRoles(const ir::Program& program, std::uint32_t kernel_function);
 
   /// If not, all roles but `blind` count as `data`.
   [[nodiscard]] bool has_volatile() const { return has_volatile_; }
-  [[nodiscard]] bool uses_async_proxy() const { return uses_async_proxy_; }
+  [[nodiscard]] bool has(ir::Opcode opcode) const {
+    return opcodes_[static_cast<std::size_t>(opcode)];
+  }
+  [[nodiscard]] bool uses_async_proxy() const { return has(ir::Opcode::copy_bulk) || has(ir::Opcode::warpgroup_multiply); }
   [[nodiscard]] Role of(std::uint32_t location) const {
     const auto found = roles_.find(location);
     return found != roles_.end() ? found->second : Role::data;
@@ -34,7 +37,7 @@ class AccessRoles {
   void classify(const ir::Function& function);
 
   bool has_volatile_ = false;
-  bool uses_async_proxy_ = false;
+  std::bitset<std::size(ir::opcodes)> opcodes_;
   std::unordered_map<std::uint32_t, Role> roles_;
 };
 

@@ -67,6 +67,8 @@ bool ClusterChecker::block_end() {
 }
 
 void ClusterChecker::access(unsigned rank, const Site& site, const Access& access) {
+  if (values(rank).is_following()) values(rank).access(site, access);
+  if (access.space == Space::local) return;
   if (launch_.finds_divergence) blocks_[rank]->divergence.access(site);
   if (launch_.finds_races) {
     launch_.races.guesses.access(launch_.view, site, access);
@@ -88,6 +90,10 @@ void ClusterChecker::access_shared(unsigned rank, const Site& site, const Access
   const unsigned owner = rank_of(access.owner, rank);
   WrittenBytes& written = blocks_[owner]->written;
   const Shape shape = shape_of(site.lanes, access, launch_.all_shared);
+  for_each_lane(owner != rank && values(owner).is_following() ? shape.lanes : 0,
+                [&](unsigned lane) {
+                  values(owner).escape(access.kind, access.addresses[lane], access.size);
+                });
   if (launch_.finds_uninit && !written.is_complete()) {
     LaneMask unwritten = 0;
     for_each_lane(needs_written(access) ? shape.lanes : 0, [&](unsigned lane) {
@@ -222,6 +228,7 @@ void ClusterChecker::async_issue(unsigned rank, const Site& site, const AsyncAcc
           return launch_.global.add(*buffer, site, access.kind, range,
                                     is_early(warp, lane_bit[range.lane]));
         }
+        values(target.owner).escape(access.kind, range.address, range.bytes);
         WrittenBytes& written = blocks_[target.owner]->written;
         for (unsigned offset = 0; !is_written && offset < range.bytes; offset += 64)
           is_written = written.has_any(range.address + offset, std::min(range.bytes - offset, 64U));

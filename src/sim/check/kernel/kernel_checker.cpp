@@ -39,9 +39,8 @@ class KernelChecker final : public Observer {
   }
 
   void access(const Site& site, const Access& access) override {
-    if (access.space == Space::local) return;
     pass(&ClusterChecker::access, site, access);
-    pass_async(&AsyncChecker::access, site, access);
+    if (access.space != Space::local) pass_async(&AsyncChecker::access, site, access);
   }
   void fence(const Site& site, Ordering ordering, Scope scope) override {
     pass(&ClusterChecker::fence, site, ordering, scope);

@@ -73,6 +73,53 @@ void UnwrittenValues::read(const Site& site, const Access& access, LaneMask lane
   running.follow();
 }
 
+void UnwrittenValues::escape(AccessKind kind, std::uint64_t address, std::uint64_t bytes) {
+  const auto first = stored_.lower_bound(address);
+  const auto last = stored_.lower_bound(address + bytes);
+  for (auto byte = first; kind != AccessKind::write && byte != last; ++byte) report(*byte->second);
+  if (kind != AccessKind::read) stored_.erase(first, last);
+}
+
+void UnwrittenValues::access(const Site& site, const Access& access) {
+  sim::Warp& running = view_.running();
+  if (stored_.empty() && !running.is_followed()) return;
+  const ir::Instruction& instruction = *running.pc[-1].ir;
+  const bool loads = instruction.opcode == Opcode::load;
+  const bool stores = instruction.opcode == Opcode::store;
+  const bool is_own =
+      access.space == Space::local ||
+      (access.space == Space::shared && (access.owner == own_block || access.owner == site.block));
+  const auto key_of = [&](unsigned lane) {
+    const std::uint64_t thread = site.warp * warp_size + lane;
+    return access.addresses[lane] + (access.space == Space::local ? (thread + 1) << 32U : 0);
+  };
+  if (is_own && !loads && !stored_.empty())
+    for_each_lane(site.lanes,
+                  [&](unsigned lane) { escape(access.kind, key_of(lane), access.size); });
+  if (!stores && !(loads && is_own)) return;
+
+  Warp& warp = warps_[site.warp];
+  const std::span values = loads ? instruction.results() : instruction.sources().subspan(1);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const std::size_t size = access.size / values.size();
+    Causes found{};
+    const Causes* const causes = stores ? causes_of(warp, values[index]) : nullptr;
+    if (causes != nullptr && !is_own) use(*causes, site.lanes);
+    for_each_lane(is_own ? site.lanes : 0, [&](unsigned lane) {
+      const std::uint64_t key = key_of(lane) + index * size;
+      if (loads) {
+        const auto byte = stored_.lower_bound(key);
+        if (byte != stored_.end() && byte->first < key + size) found[lane] = byte->second;
+      } else if (causes != nullptr && (*causes)[lane] != nullptr) {
+        for (std::uint64_t byte = key; byte < key + size; ++byte) stored_[byte] = (*causes)[lane];
+      }
+    });
+    if (found == Causes{}) continue;
+    assign(warp, values.subspan(index, 1), found, site.lanes);
+    running.follow();
+  }
+}
+
 void UnwrittenValues::use(const Causes& causes, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     if (causes[lane] != nullptr) report(*causes[lane]);
@@ -133,7 +180,9 @@ bool UnwrittenValues::step(const Site& site, const Instruction& instruction, con
     return !warp.registers.empty();
   }
   const bool shuffles = operation.opcode == Opcode::shuffle;
-  for (std::size_t index = 0; index < operation.sources().size(); ++index) {
+  // What becomes of a stored value depends on where it goes, which `access` sees.
+  const std::size_t count = operation.opcode == Opcode::store ? 1 : operation.sources().size();
+  for (std::size_t index = 0; index < count; ++index) {
     const Causes* const causes = causes_of(warp, operation.sources()[index]);
     if (shuffles && index == 1) {
       for_each_lane(lanes.mask, [&](unsigned lane) {

@@ -13,15 +13,25 @@
 namespace cujit::sim::check {
 
 /// Follows what one block loads from memory that nothing wrote. Programs and compilers load such
-/// values only to drop them, so a load is reported once its value is stored or decides anything.
+/// values only to drop them, so a load is reported once its value leaves the block or decides
+/// anything.
 class UnwrittenValues {
  public:
-  UnwrittenValues(const LaunchView& view, LaunchFindings& findings) : view_{view}, findings_{findings} {}
+  UnwrittenValues(const LaunchView& view, LaunchFindings& findings)
+      : view_{view}, findings_{findings} {}
 
   /// `labels` must outlive this.
   void read(const Site& site, const Access& access, LaneMask lanes, std::span<const Label> labels);
   /// One that is reported at once.
-  void report(const Site& site, AccessKind kind, unsigned size, unsigned lane, std::uint64_t address, std::span<const Label> labels);
+  void report(const Site& site, AccessKind kind, unsigned size, unsigned lane,
+              std::uint64_t address, std::span<const Label> labels);
+
+  /// Whether the two that follow have anything to do.
+  [[nodiscard]] bool is_following() const { return !loads_.empty(); }
+  /// Any access by the block, before `read`.
+  void access(const Site& site, const Access& access);
+  /// Its shared memory is accessed by something that this cannot follow.
+  void escape(AccessKind kind, std::uint64_t address, std::uint64_t bytes);
 
   /// As the observer's. Gives whether the warp still holds any such value.
   bool step(const Site& site, const Instruction& instruction, const Lanes& lanes);
@@ -41,19 +51,22 @@ class UnwrittenValues {
   using Causes = std::array<Load*, warp_size>;
   struct Warp {
     std::map<std::pair<const void*, std::uint32_t>, Causes> registers;  ///< By frame and index.
-    Causes offered{};  ///< To a shuffle.
+    Causes offered{};                                                   ///< To a shuffle.
   };
 
   void report(Load& load, AccessKind kind = AccessKind::read);
   void use(const Causes& causes, LaneMask lanes);
   [[nodiscard]] const Causes* causes_of(const Warp& warp, const ir::Value& value) const;
   void assign(Warp& warp, std::span<const ir::Value> results, const Causes& causes, LaneMask lanes);
-  [[nodiscard]] Causes combine(const Warp& warp, const Instruction& instruction, const Lanes& lanes) const;
+  [[nodiscard]] Causes combine(const Warp& warp, const Instruction& instruction,
+                               const Lanes& lanes) const;
 
   const LaunchView& view_;
   LaunchFindings& findings_;
   std::map<std::pair<std::uint32_t, unsigned>, Load> loads_;  ///< By location and thread.
   std::map<unsigned, Warp> warps_;
+  /// The bytes of shared and local memory that such values were stored to.
+  std::map<std::uint64_t, Load*> stored_;
 };
 
 }  // namespace cujit::sim::check

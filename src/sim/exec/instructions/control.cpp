@@ -47,6 +47,8 @@ void register_control(HandlerTable& table) {
   table.add(Opcode::unsupported, report_unsupported);
   table.add(Opcode::sleep, sleep_lanes);
   table.add(Opcode::await_primary, await_primary);
+  table.add(
+      Opcode::launch_dependents, +[](Lanes& /*lanes*/, const Instruction& /*instruction*/) {});
 }
 
 }  // namespace cujit::sim

@@ -1,11 +1,9 @@
 // The kernels that host_cases.cpp launches. Most are right in themselves.
 
-extern "C" __global__ void produce(int* data) {
-  data[threadIdx.x] = threadIdx.x;  // finds dependent_reads_before_its_wait dependent_waits_in_one_warp
-}
+extern "C" __global__ void produce(int* data) { data[threadIdx.x] = threadIdx.x; }
 
 extern "C" __global__ void consume(const int* data, int* out) {
-  out[threadIdx.x] = data[threadIdx.x];  // finds launch_after_free launch_after_async_free
+  out[threadIdx.x] = data[threadIdx.x];  // finds launch_after_free launch_after_async_free dependent_never_waits
 }
 
 extern "C" __global__ void count(int* total) { atomicAdd(total, 1); }
@@ -13,6 +11,14 @@ extern "C" __global__ void count(int* total) { atomicAdd(total, 1); }
 extern "C" __global__ void make_node(int** node, bool frees) {
   *node = static_cast<int*>(malloc(64));
   if (frees) free(*node);
+}
+
+template <bool is_early>
+__global__ void primary(int* data) {
+#if __CUDA_ARCH__ >= 900
+  if (is_early) asm volatile("griddepcontrol.launch_dependents;");
+#endif
+  data[threadIdx.x] = 1;  // finds dependent_reads_before_its_wait dependent_waits_in_one_warp
 }
 
 __device__ void wait_for_primary() {
@@ -28,7 +34,7 @@ extern "C" __global__ void wait_first(const int* data, int* out) {
 }
 
 extern "C" __global__ void wait_after_reading(const int* data, int* out) {
-  const int value = data[threadIdx.x];  // finds dependent_reads_before_its_wait
+  const int value = data[threadIdx.x];  // finds dependent_reads_before_its_wait dependent_let_go_early
   wait_for_primary();
   out[threadIdx.x] = value;
 }

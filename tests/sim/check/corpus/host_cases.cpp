@@ -207,13 +207,23 @@ CASE(leak, heap_node_kept) {
 }
 
 CASE(race, dependent_reads_before_its_wait) {
-  h.launch(h.a, "produce", h.x);
+  h.launch(h.a, "primary<true>", h.x);
   h.launch_dependent(h.bug ? "wait_after_reading" : "wait_first");
 }
 
 CASE(race, dependent_waits_in_one_warp) {
-  h.launch(h.a, "produce", h.x);
+  h.launch(h.a, "primary<true>", h.x);
   h.launch_dependent(h.bug ? "wait_in_one_warp<true>" : "wait_in_one_warp<false>");
+}
+
+CASE(race, dependent_let_go_early) {
+  h.launch(h.a, h.bug ? "primary<true>" : "primary<false>", h.x);
+  h.launch_dependent("wait_after_reading");
+}
+
+CASE(race, dependent_never_waits) {
+  h.launch(h.a, "produce", h.x);
+  h.launch_dependent(h.bug ? "consume" : "wait_first");
 }
 
 /// An array of n ints, with a texture and a surface over it.

@@ -45,3 +45,12 @@ CASE(sentinel_wins_a_comparison) {
   next = __shfl_xor_sync(~0U, next, 1);
   out[I] = (bug || T != n / 2 - 2) & (next < keys[T]) ? next : keys[T];
 }
+
+CASE(unwritten_input_through_a_tile) {
+  __shared__ int tile[64];
+  if (T < 60) fresh[I] = in[I];
+  __syncthreads();
+  tile[T] = fresh[I ^ 1];  // finds unwritten_input_through_a_tile
+  __syncthreads();
+  if (T < (bug ? 62 : 60)) out[I] = tile[T ^ 2];
+}

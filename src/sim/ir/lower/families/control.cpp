@@ -60,11 +60,11 @@ void decode_pmevent(Decoder& decoder) {
   decoder.literal(0);
 }
 
-/// Launches of one stream never overlap here, so only the checks care for the wait.
+/// Launches of one stream never overlap here, so only the checks care for these.
 void decode_griddepcontrol(Decoder& decoder) {
-  if (decoder.accept("launch_dependents")) return;
-  if (!decoder.accept("wait")) decoder.malformed("it has no action");
-  decoder.emit({Opcode::await_primary}, {}, {});
+  const auto action = decoder.accept_one_of({"launch_dependents", "wait"});
+  if (!action) decoder.malformed("it has no action");
+  decoder.emit({*action == 0 ? Opcode::launch_dependents : Opcode::await_primary}, {}, {});
 }
 
 }  // namespace
