@@ -28,6 +28,8 @@ constexpr unsigned idle_turns_per_nap = 2048;
 /// Rounds after which a launch counts as stalled, if its blocks spin and if they look busy.
 constexpr unsigned idle_rounds_of_a_stall = 64;
 constexpr unsigned busy_rounds_of_a_stall = 512;
+/// A trial ends at the usual waits on other work, so it can give a long block more time.
+constexpr unsigned busy_rounds_of_a_trial = 16384;
 
 /// The host's rounding and flushing modes are the caller's business, and not the kernel's.
 class DefaultFloatingPoint {
@@ -150,8 +152,14 @@ class Worker {
     resident_.resize(kept);
 
     idle_rounds_ = is_idle ? idle_rounds_ + 1 : 0;
-    if (++rounds_ % patience_when_busy == 0) admit_more(kept);
-    if (launch_.is_on_trial && (is_stalled() || launch_.trial->is_void)) throw Mistrial{};
+    ++rounds_;
+    if (launch_.is_on_trial) {
+      if (idle_rounds_ >= idle_rounds_of_a_stall || rounds_ >= busy_rounds_of_a_trial ||
+          launch_.trial->is_void)
+        throw Mistrial{};
+      return;
+    }
+    if (rounds_ % patience_when_busy == 0) admit_more(kept);
     if (launch_.is_stalled != nullptr && is_stalled()) *launch_.is_stalled = true;
     if (is_idle) wait_for_others();
   }

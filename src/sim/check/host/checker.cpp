@@ -101,7 +101,8 @@ class Checker final : public MachineObserver {
     const auto* launch = std::get_if<KernelLaunch>(&task.operation);
     work->is_kernel = launch != nullptr;
     // Code for older targets has no way to wait, and never starts early.
-    const bool may_overlap = launch != nullptr && launch->is_dependent && task.stream &&
+    const bool may_overlap = launch != nullptr && launch->is_dependent &&
+                             (task.stream || after.size() == 1) &&
                              launch->module->loaded().image().program().target >= 90;
     for (const auto& earlier : work->after) {
       if (may_overlap && earlier->is_kernel && earlier->stream == work->stream)

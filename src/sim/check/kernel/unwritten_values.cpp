@@ -171,9 +171,26 @@ UnwrittenValues::Causes UnwrittenValues::combine(const Warp& warp, const Instruc
   return result;
 }
 
+void UnwrittenValues::forget_dead(Warp& warp, const Instruction& next, LaneMask lanes) const {
+  const Frame* const frame = view_.running().frame;
+  const auto position = static_cast<std::size_t>(&next - frame->routine->code.data());
+  for (auto entry = warp.registers.lower_bound({frame, 0});
+       entry != warp.registers.end() && entry->first.first == frame;) {
+    const std::vector<Home>& homes = frame->routine->homes;
+    // A frame may since have gone to another function.
+    if (entry->first.second < homes.size() && position <= homes[entry->first.second].last) {
+      ++entry;
+      continue;
+    }
+    for_each_lane(lanes, [&](unsigned lane) { entry->second[lane] = nullptr; });
+    entry = entry->second == Causes{} ? warp.registers.erase(entry) : std::next(entry);
+  }
+}
+
 bool UnwrittenValues::step(const Site& site, const Instruction& instruction, const Lanes& lanes) {
   Warp& warp = warps_[site.warp];
   const ir::Instruction& operation = *instruction.ir;
+  forget_dead(warp, instruction, site.lanes);
   if (const Causes* const guard = causes_of(warp, operation.guard)) use(*guard, site.lanes);
   if (operation.role() == ir::Role::computes) {
     assign(warp, operation.results(), combine(warp, instruction, lanes), lanes.mask);

@@ -55,6 +55,8 @@ class UnwrittenValues {
   };
 
   void report(Load& load, AccessKind kind = AccessKind::read);
+  /// A warp runs slowly for as long as it holds any.
+  void forget_dead(Warp& warp, const Instruction& next, LaneMask lanes) const;
   void use(const Causes& causes, LaneMask lanes);
   [[nodiscard]] const Causes* causes_of(const Warp& warp, const ir::Value& value) const;
   void assign(Warp& warp, std::span<const ir::Value> results, const Causes& causes, LaneMask lanes);

@@ -21,6 +21,22 @@ CASE(write_after_arriving) {
   out[I] = tile[T ^ 32];  // finds write_after_arriving
 }
 
+CASE(one_phase_for_two) {
+  __shared__ Barrier barrier;
+  __shared__ int ring[64];
+  if (T == 0) init(&barrier, 64);
+  __syncthreads();
+  int value = in[I];
+#pragma unroll 1
+  for (int step = 0; step < 3; ++step) {
+    ring[T] = value;  // finds one_phase_for_two
+    barrier.arrive_and_wait();
+    value = ring[(T + 32) % 64];  // finds one_phase_for_two
+    if (!bug) barrier.arrive_and_wait();
+  }
+  out[I] = value;
+}
+
 CASE(one_lane_arrives_for_its_warp) {
   __shared__ Barrier barrier;
   __shared__ int tile[32];
