@@ -6,10 +6,10 @@
 #include <memory>
 #include <vector>
 
-#include "sim/check/work.hpp"
 #include <atomic>
 #include <span>
 #include <thread>
+#include "sim/check/work.hpp"
 
 namespace cujit::sim::check {
 

@@ -47,7 +47,8 @@ class LineTable {
   }
 
   [[gnu::noinline]] void grow() {
-    const std::vector old = std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 16 : 2 * slots_.size()));
+    const std::vector old =
+        std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 16 : 2 * slots_.size()));
     shift_ = static_cast<unsigned>(std::countl_zero(slots_.size())) + 1;
     for (const Slot& slot : old) {
       if (slot.generation == generation_) slots_[place_of(slot.line)] = slot;

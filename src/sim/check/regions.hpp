@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
+#include <span>
+#include <unordered_map>
 #include "sim/check/finding.hpp"
 #include "sim/check/history.hpp"
 #include "sim/check/written_bytes.hpp"
-#include <unordered_map>
-#include <span>
 
 namespace cujit::sim::check {
 
@@ -42,7 +42,7 @@ struct Region : Label {
 
   bool host_can_poll = false;
   bool can_be_restored = true;  ///< Whether a launch on trial may write to it.
-  bool tracks_writes = true;  ///< If not, all of it counts as written.
+  bool tracks_writes = true;    ///< If not, all of it counts as written.
   std::atomic<bool> is_freed = false;
   HostStack allocated_by;
 

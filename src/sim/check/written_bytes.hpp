@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "sim/check/zeroed_array.hpp"
 #include <atomic>
 #include "sim/check/history.hpp"
+#include "sim/check/zeroed_array.hpp"
 
 namespace cujit::sim::check {
 
@@ -44,7 +44,8 @@ class WrittenBytes {
   [[nodiscard]] std::uint64_t bits_at(std::uint64_t offset, unsigned size) const {
     const unsigned shift = offset % 64;
     std::uint64_t bits = word(offset / 64).load(std::memory_order_relaxed) >> shift;
-    if (shift + size > 64) bits |= word(offset / 64 + 1).load(std::memory_order_relaxed) << (64 - shift);
+    if (shift + size > 64)
+      bits |= word(offset / 64 + 1).load(std::memory_order_relaxed) << (64 - shift);
     return bits & ones(size);
   }
 

@@ -32,8 +32,8 @@ class Trial {
 /// Runs clusters in a grid until there are none left. `next` counts those that were taken.
 using RunWorker = std::function<void(Grid& grid, std::atomic<std::uint64_t>& next)>;
 
-/// Gives nothing if the trial was void. So it is after a fault, a stall, a stray access, or anything
-/// that cannot be undone, such as a `printf`.
+/// Gives nothing if the trial was void. So it is after a fault, a stall, a stray access, or
+/// anything that cannot be undone, such as a `printf`.
 std::optional<LaunchResult> try_kernel(Grid& grid, WorkerPool& pool, unsigned workers,
                                        const RunWorker& run_worker);
 

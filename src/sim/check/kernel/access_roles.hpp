@@ -27,7 +27,9 @@ class AccessRoles {
   [[nodiscard]] bool has(ir::Opcode opcode) const {
     return opcodes_[static_cast<std::size_t>(opcode)];
   }
-  [[nodiscard]] bool uses_async_proxy() const { return has(ir::Opcode::copy_bulk) || has(ir::Opcode::warpgroup_multiply); }
+  [[nodiscard]] bool uses_async_proxy() const {
+    return has(ir::Opcode::copy_bulk) || has(ir::Opcode::warpgroup_multiply);
+  }
   [[nodiscard]] Role of(std::uint32_t location) const {
     const auto found = roles_.find(location);
     return found != roles_.end() ? found->second : Role::data;

@@ -34,12 +34,12 @@ ClusterChecker::Block::Block(LaunchState& launch, std::uint64_t own)
       written{launch.all_shared.size},
       values{launch.view, launch.findings} {
   if (launch.spare_shadows.empty()) {
-    shadow = std::make_unique<RaceShadow>(0, launch.all_shared.size, RaceShadow::Kind::shared);
+    shadow = std::make_unique<SharedShadow>(launch.all_shared.size);
   } else {
     shadow = std::move(launch.spare_shadows.back());
     launch.spare_shadows.pop_back();
-    shadow->clear();
   }
+  shadow->start(launch.races.shape.block_warps);
   if (!launch.finds_uninit) return;
   // What is in no variable of the program's is for the memory check to judge.
   std::uint64_t end = 0;
@@ -106,8 +106,11 @@ void ClusterChecker::access_shared(unsigned rank, const Site& site, const Access
                  });
   }
   if (!launch_.finds_races) return;
-  races_.access(warp_of(rank, site), site.location, access, shape,
-                {*blocks_[owner]->shadow, launch_.shared_labels, owner});
+  const unsigned warp = warp_of(rank, site);
+  SharedShadow& shared = *blocks_[owner]->shadow;
+  shared.note(warp, races_.order.now());
+  races_.access(warp, site.location, access, shape,
+                {shared.shadow(), launch_.shared_labels, owner, shared.aside_for(warp)});
 }
 
 void ClusterChecker::access_global(unsigned rank, const Site& site, const Access& access,
@@ -161,6 +164,7 @@ void ClusterChecker::exit(unsigned rank, const Site& site) {
   if (launch_.finds_races && blocks_.size() > 1)
     races_.order.arrive(races_.phases(rank, PhaseBarrier::of_cluster), group_of(rank, site));
   blocks_[rank]->divergence.exit(site);
+  if (blocks_[rank]->divergence.live(site.warp) == 0) blocks_[rank]->shadow->retire(site.warp);
 }
 
 void ClusterChecker::phase_init(unsigned rank, const Site& site, PhaseBarrier barrier) {
@@ -178,20 +182,24 @@ void ClusterChecker::phase_arrive(unsigned rank, const Site& site, PhaseBarrier 
 }
 
 void ClusterChecker::phase_complete(unsigned rank, std::uint32_t address) {
-  races_.order.complete(races_.phases(rank, address));
+  auto& phases = races_.phases(rank, address);
+  races_.order.complete(phases);
+  if (blocks_.size() == 1) blocks_[0]->shadow->complete(&phases, phases.completed.warps);
 }
 
 void ClusterChecker::phase_wait(unsigned rank, const Site& site, PhaseBarrier barrier) {
   const Group group = group_of(rank, site);
-  races_.order.wait(races_.use(group, site.location, rank_of(barrier.block, rank), barrier.address,
-                               launch_.shared_labels),
-                    group);
+  const auto& phases = races_.use(group, site.location, rank_of(barrier.block, rank),
+                                  barrier.address, launch_.shared_labels);
+  races_.order.wait(phases, group);
+  if (group.is_whole) blocks_[rank]->shadow->pass(&phases, site.warp);
 }
 
 template <class Visit>
 void ClusterChecker::for_each_range(unsigned rank, const Site& site, const AsyncAccess& access,
                                     const Visit& visit) {
   const unsigned owner = rank_of(access.owner, rank);
+  SharedShadow& shared = *blocks_[owner]->shadow;
   for (AsyncAccess::Range range : access.ranges) {
     for (const std::uint64_t end = range.address + range.bytes; range.address < end;
          range.address += range.bytes) {
@@ -206,7 +214,8 @@ void ClusterChecker::for_each_range(unsigned rank, const Site& site, const Async
           static_cast<std::uint32_t>(std::min(end, memory.base + memory.size) - range.address);
       visit(range,
             buffer != nullptr ? Target{buffer->shadow, buffer->label()}
-                              : Target{*blocks_[owner]->shadow, launch_.shared_labels, owner},
+                              : Target{shared.shadow(), launch_.shared_labels, owner,
+                                       shared.aside_for(warp_of(rank, site))},
             buffer);
     }
   }
@@ -242,6 +251,8 @@ void ClusterChecker::async_issue(unsigned rank, const Site& site, const AsyncAcc
 
 void ClusterChecker::finish(unsigned rank, unsigned warp, const Site& site,
                             const AsyncAccess& access) {
+  if (access.space == Space::shared)
+    blocks_[rank_of(access.owner, rank)]->shadow->note(warp, races_.order.now());
   for_each_range(rank, site, access,
                  [&](const AsyncAccess::Range& range, const Target& target, Buffer* /*buffer*/) {
                    races_.finish(warp, site.location, access, range, target.shadow);

@@ -10,6 +10,7 @@
 #include "sim/check/kernel/global_uses.hpp"
 #include "sim/check/kernel/unwritten_values.hpp"
 #include "sim/check/race/cluster_races.hpp"
+#include "sim/check/race/shared_shadow.hpp"
 
 namespace cujit::sim::check {
 
@@ -27,7 +28,7 @@ struct LaunchState {
   GlobalUses global;
   std::vector<Label> shared_labels;
   Label all_shared;
-  std::vector<std::unique_ptr<RaceShadow>> spare_shadows;
+  std::vector<std::unique_ptr<SharedShadow>> spare_shadows;
   std::optional<AsyncChecker::Setting> async;
 };
 
@@ -75,7 +76,7 @@ class ClusterChecker {
     Divergence divergence;
     WrittenBytes written;
     UnwrittenValues values;
-    std::unique_ptr<RaceShadow> shadow;
+    std::unique_ptr<SharedShadow> shadow;
   };
 
   [[nodiscard]] unsigned warp_of(unsigned rank, const Site& site) const {

@@ -18,9 +18,13 @@ struct Buffer {
   Buffer(std::shared_ptr<Region> used, Footprint* on_trial)
       : region{std::move(used)},
         footprint{on_trial},
-        shadow{region->base, region->size, on_trial != nullptr ? RaceShadow::Kind::global_of_cluster : RaceShadow::Kind::global} {}
+        shadow{
+            region->base, region->size,
+            on_trial != nullptr ? RaceShadow::Kind::global_of_cluster : RaceShadow::Kind::global} {}
 
-  [[nodiscard]] std::span<const Label> label() const { return {static_cast<const Label*>(region.get()), 1}; }
+  [[nodiscard]] std::span<const Label> label() const {
+    return {static_cast<const Label*>(region.get()), 1};
+  }
 
   std::shared_ptr<Region> region;
   Footprint* footprint;
@@ -31,21 +35,26 @@ struct Buffer {
 /// earlier work. `is_early` is for accesses that do not follow `griddepcontrol.wait`.
 class GlobalUses {
  public:
-  GlobalUses(const CheckedLaunch& launch, const LaunchView& view, LaunchFindings& findings, TrialShare* trial);
+  GlobalUses(const CheckedLaunch& launch, const LaunchView& view, LaunchFindings& findings,
+             TrialShare* trial);
 
   /// Null if the address is in no allocation.
   Buffer* buffer_at(std::uint32_t location, std::uint64_t address) {
     Buffer* const buffer = recent_[location % recent_.size()].buffer;
-    const bool is_right = buffer != nullptr && address - buffer->region->base < buffer->region->size && !buffer->region->is_freed;
+    const bool is_right = buffer != nullptr &&
+                          address - buffer->region->base < buffer->region->size &&
+                          !buffer->region->is_freed;
     return is_right ? buffer : find_buffer(location, address);
   }
 
   /// Those of `lanes` for which none of the bytes is written.
   LaneMask unwritten(const Buffer& buffer, const Access& access, LaneMask lanes) const;
-  [[nodiscard]] bool has_any_written(const Buffer& buffer, std::uint64_t address, std::uint64_t bytes) const;
+  [[nodiscard]] bool has_any_written(const Buffer& buffer, std::uint64_t address,
+                                     std::uint64_t bytes) const;
 
   void add(Buffer& buffer, const Site& site, const Access& access, Shape shape, bool is_early);
-  void add(Buffer& buffer, const Site& site, AccessKind kind, const AsyncAccess::Range& range, bool is_early);
+  void add(Buffer& buffer, const Site& site, AccessKind kind, const AsyncAccess::Range& range,
+           bool is_early);
   void fence(Scope scope);
   /// On trial, ends a cluster. Throws Mistrial if its uses conflict with any others.
   void merge();
@@ -61,7 +70,8 @@ class GlobalUses {
   [[nodiscard]] std::unique_lock<std::mutex> lock(const Buffer& buffer) const;
   [[nodiscard]] Party party(const Site& site, AccessKind kind, unsigned size, unsigned lane) const;
   Use use_of(const Site& site, AccessKind kind, unsigned size, bool is_strong);
-  void add_range(Buffer& buffer, const Use& use, std::uint64_t address, std::uint64_t bytes, bool is_early);
+  void add_range(Buffer& buffer, const Use& use, std::uint64_t address, std::uint64_t bytes,
+                 bool is_early);
   void signal_through(const Site& site, const Access& access, Region& region);
   [[nodiscard]] bool is_finding(const History::Conflict& conflict) const;
   template <class Describe>

@@ -31,6 +31,7 @@ struct CheckedLaunch {
 
 /// The checks of one launch that need to see each access: `uninit`, `race`, `sync` and `stream`.
 /// It reports when the launch ends; but with a `trial`, it throws Mistrial for any finding.
-std::unique_ptr<Observer> make_kernel_checker(const CheckedLaunch& launch, TrialShare* trial = nullptr);
+std::unique_ptr<Observer> make_kernel_checker(const CheckedLaunch& launch,
+                                              TrialShare* trial = nullptr);
 
 }  // namespace cujit::sim::check

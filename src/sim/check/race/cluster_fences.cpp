@@ -75,7 +75,8 @@ void ClusterOrder::synchronize_through(Group group, const Access& access, unsign
   const bool releases = access.kind != AccessKind::read && access.ordering >= Ordering::release;
   if (!has_fenced_ && !releases && device_flags_.by_address.empty()) return;
   if (releases) fence(group.warp, group.lanes, reach_of(access.scope));
-  const unsigned of_space = reach_of(access.space == Space::shared ? Scope::cluster : Scope::device);
+  const unsigned of_space =
+      reach_of(access.space == Space::shared ? Scope::cluster : Scope::device);
   const unsigned widest = std::min(reach_of(access.scope), of_space);
   const std::uint64_t rank = group.warp / shape_.block_warps;
   for_each_lane(group.lanes, [&](unsigned lane) {

@@ -156,8 +156,8 @@ bool ClusterOrder::release(unsigned rank, unsigned barrier, std::uint32_t waitin
   const unsigned key = barrier * shape_.blocks + rank;
   const unsigned first = rank * shape_.block_warps;
   auto found = arrivals_.empty() ? arrivals_.end() : arrivals_.find(key);
-  const bool is_of_block = found == arrivals_.end() ||
-                           std::cmp_equal(std::popcount(waiting_warps), shape_.block_warps);
+  const bool is_of_block =
+      found == arrivals_.end() || std::cmp_equal(std::popcount(waiting_warps), shape_.block_warps);
   if (is_of_block && shape_.blocks == 1) {
     if (found != arrivals_.end()) arrivals_.erase(found);
     release_all();

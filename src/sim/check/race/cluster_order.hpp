@@ -72,7 +72,8 @@ class ClusterOrder {
     }
     return {barrier_time_, state.sync_time, known->warps.empty() ? nullptr : known->warps.data()};
   }
-  /// Whether anything but the horizon puts `old` before `now`, which is by a thread of this cluster.
+  /// Whether anything but the horizon puts `old` before `now`, which is by a thread of this
+  /// cluster.
   [[nodiscard]] bool orders(const Stamp& old, const Stamp& now) const;
 
   /// The lanes have met in a warp operation.

@@ -68,8 +68,9 @@ void ClusterRaces::access(unsigned warp, std::uint32_t location, const Access& a
   if (is_strong && launch_.roles.has_volatile())
     follow_volatiles(stamp, access, shape.lanes, target);
   AccessJudge judge{launch_, order, volatiles_, shape.lanes, access, target.owner, target.labels};
-  target.shadow.add({stamp, order.horizon(warp, shape.lanes), shape.lanes, shape.is_row},
-                    access.addresses, judge);
+  const Touch touch{stamp, order.horizon(warp, shape.lanes), shape.lanes, shape.is_row};
+  if (target.aside != nullptr) target.aside->add(touch, access.addresses, judge);
+  target.shadow.add(touch, access.addresses, judge);
 }
 
 void ClusterRaces::follow_volatiles(Stamp stamp, const Access& access, LaneMask lanes,
@@ -152,9 +153,12 @@ void ClusterRaces::issue(unsigned warp, std::uint32_t location, const AsyncAcces
   const Access plain{.space = access.space, .kind = access.kind};
   const LaneMask lanes = lane_bit[range.lane];
   AccessJudge judge{launch_, order, volatiles_, lanes, plain, target.owner, target.labels};
-  target.shadow.add_range(
-      stamp_of(warp * warp_size + range.lane, location, flags_of(access), Stamp::asynchronous),
-      order.horizon(warp, lanes), range.address, range.bytes, &judge);
+  const Stamp stamp =
+      stamp_of(warp * warp_size + range.lane, location, flags_of(access), Stamp::asynchronous);
+  for (RaceShadow* const shadow : {target.aside, &target.shadow}) {
+    if (shadow != nullptr)
+      shadow->add_range(stamp, order.horizon(warp, lanes), range.address, range.bytes, &judge);
+  }
 }
 
 void ClusterRaces::finish(unsigned warp, std::uint32_t location, const AsyncAccess& access,

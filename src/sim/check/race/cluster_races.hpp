@@ -4,9 +4,9 @@
 #include <span>
 #include <unordered_map>
 
+#include <map>
 #include "sim/check/kernel/access_shape.hpp"
 #include "sim/check/race/race_judge.hpp"
-#include <map>
 
 namespace cujit::sim::check {
 
@@ -14,30 +14,40 @@ namespace cujit::sim::check {
 struct Target {
   RaceShadow& shadow;
   std::span<const Label> labels;
-  unsigned owner = 0;  ///< For shared memory, its block's rank.
+  unsigned owner = 0;           ///< For shared memory, its block's rank.
+  RaceShadow* aside = nullptr;  ///< As `SharedShadow::aside_for`.
 };
 
 /// The `race` check of one cluster.
 class ClusterRaces {
  public:
   ClusterRaces(LaunchRaces& launch, std::uint32_t index)
-      : order{index, launch.shape, launch.flags}, launch_{launch}, index_{index}, volatiles_{launch.global_words} {}
+      : order{index, launch.shape, launch.flags},
+        launch_{launch},
+        index_{index},
+        volatiles_{launch.global_words} {}
 
   /// Before `access`, for all the lanes of a strong one.
   void synchronize(Group group, std::uint32_t location, const Access& access, unsigned owner);
-  void access(unsigned warp, std::uint32_t location, const Access& access, Shape shape, const Target& target);
+  void access(unsigned warp, std::uint32_t location, const Access& access, Shape shape,
+              const Target& target);
   void fence(Group group, std::uint32_t location, Ordering ordering, Scope scope);
 
   /// The barrier at `address` in the block of rank `owner`.
-  ClusterOrder::Phases& phases(unsigned owner, std::uint32_t address) { return barrier_at(owner, address).phases; }
+  ClusterOrder::Phases& phases(unsigned owner, std::uint32_t address) {
+    return barrier_at(owner, address).phases;
+  }
   void initialize(Group group, std::uint32_t location, unsigned owner, std::uint32_t address);
   /// The same as `phases`, for lanes that have to follow the barrier's initialisation.
-  ClusterOrder::Phases& use(Group group, std::uint32_t location, unsigned owner, std::uint32_t address, std::span<const Label> labels);
+  ClusterOrder::Phases& use(Group group, std::uint32_t location, unsigned owner,
+                            std::uint32_t address, std::span<const Label> labels);
 
   /// Judges part of an asynchronous access by a lane of `warp`, which is starting.
-  void issue(unsigned warp, std::uint32_t location, const AsyncAccess& access, const AsyncAccess::Range& range, const Target& target);
+  void issue(unsigned warp, std::uint32_t location, const AsyncAccess& access,
+             const AsyncAccess::Range& range, const Target& target);
   /// Records it as it ends. `warp` may be an agent.
-  void finish(unsigned warp, std::uint32_t location, const AsyncAccess& access, const AsyncAccess::Range& range, RaceShadow& shadow);
+  void finish(unsigned warp, std::uint32_t location, const AsyncAccess& access,
+              const AsyncAccess::Range& range, RaceShadow& shadow);
 
   /// The lanes have passed `griddepcontrol.wait`. `group` may be of an agent.
   void pass_dependency(Group group);
@@ -53,7 +63,8 @@ class ClusterRaces {
   };
 
   Barrier& barrier_at(unsigned owner, std::uint32_t address);
-  [[nodiscard]] Stamp stamp_of(unsigned thread, std::uint32_t location, unsigned flags, unsigned size) const;
+  [[nodiscard]] Stamp stamp_of(unsigned thread, std::uint32_t location, unsigned flags,
+                               unsigned size) const;
   [[nodiscard]] unsigned scope_flag(Scope scope) const;
   [[nodiscard]] unsigned strong_flags(std::uint32_t location, const Access& access) const;
   void follow_volatiles(Stamp stamp, const Access& access, LaneMask lanes, const Target& target);

@@ -35,8 +35,13 @@ class Repeats {
 
 /// What the race check keeps for a whole launch.
 struct LaunchRaces {
-  LaunchRaces(const LaunchView& of, LaunchFindings& found, const AccessRoles& known, bool same_values)
-      : view{of}, findings{found}, roles{known}, reports_same_values{same_values}, shape{of.launch()} {}
+  LaunchRaces(const LaunchView& of, LaunchFindings& found, const AccessRoles& known,
+              bool same_values)
+      : view{of},
+        findings{found},
+        roles{known},
+        reports_same_values{same_values},
+        shape{of.launch()} {}
 
   /// `is_running` if the stamp is of the instruction that is being observed.
   [[nodiscard]] Party party(const Stamp& stamp, bool is_running = false) const;
@@ -63,9 +68,15 @@ struct LaunchRaces {
 class AccessJudge final : public RaceJudge {
  public:
   /// `owner` is the rank of the block whose shared memory it is.
-  AccessJudge(LaunchRaces& launch, const ClusterOrder& order, VolatileData& volatiles, LaneMask lanes,
-              const Access& access, unsigned owner, std::span<const Label> labels)
-      : launch_{launch}, order_{order}, volatiles_{volatiles}, lanes_{lanes}, access_{access}, owner_{owner}, labels_{labels} {}
+  AccessJudge(LaunchRaces& launch, const ClusterOrder& order, VolatileData& volatiles,
+              LaneMask lanes, const Access& access, unsigned owner, std::span<const Label> labels)
+      : launch_{launch},
+        order_{order},
+        volatiles_{volatiles},
+        lanes_{lanes},
+        access_{access},
+        owner_{owner},
+        labels_{labels} {}
 
   bool are_unordered(const Stamp& old, const Stamp& now) override {
     return !order_.orders(old, now);

@@ -15,7 +15,8 @@ constexpr std::uint64_t most_log_bytes = 64 << 20;
 
 /// Atomics that reach the whole device need no judge.
 bool can_conflict(const Stamp& old, const Stamp& now) {
-  constexpr unsigned doubts = Stamp::is_volatile | Stamp::in_block | Stamp::in_cluster | Stamp::listens;
+  constexpr unsigned doubts =
+      Stamp::is_volatile | Stamp::in_block | Stamp::in_cluster | Stamp::listens;
   const unsigned either = old.flags | now.flags;
   return old.flags != 0 && (either & Stamp::writes) != 0 &&
          ((old.flags & now.flags & Stamp::is_strong) == 0 || (either & doubts) != 0);
@@ -67,7 +68,8 @@ inline void RaceShadow::record(Cell& cell, const Stamp& now, Horizon horizon) {
     for (Stamp& other : cell.others) {
       if (other.has(Stamp::is_strong) && !other.is_narrow()) other.flags = 0;
     }
-    if (cell.write.flags == Stamp::writes || (cell.write.is_narrow() && !now.is_narrow())) keep(cell, cell.write, now, horizon);
+    if (cell.write.flags == Stamp::writes || (cell.write.is_narrow() && !now.is_narrow()))
+      keep(cell, cell.write, now, horizon);
   } else {
     cell.others[0].flags = cell.others[1].flags = 0;
   }
@@ -81,7 +83,8 @@ inline void RaceShadow::record(Cell& cell, const Stamp& now, Horizon horizon) {
   };
   const auto races = [&](const Stamp& old) {
     return can_conflict(old, now) && is_unordered(old) &&
-           ((old.flags & now.flags & Stamp::is_strong) == 0 || judge.do_strong_race(old, now, address));
+           ((old.flags & now.flags & Stamp::is_strong) == 0 ||
+            judge.do_strong_race(old, now, address));
   };
   const auto has_seen_write = [&](const Stamp& other) {
     return other.has(Stamp::is_strong) && !other.is_narrow() && cell.write.has(Stamp::is_strong) &&

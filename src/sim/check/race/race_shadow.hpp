@@ -74,7 +74,8 @@ class RaceShadow {
 
   static void keep(Cell& cell, const Stamp& kept, const Stamp& now, Horizon horizon);
   static void record(Cell& cell, const Stamp& now, Horizon horizon);
-  static void check(const Cell& cell, const Stamp& now, Horizon horizon, std::uint64_t address, RaceJudge& judge);
+  static void check(const Cell& cell, const Stamp& now, Horizon horizon, std::uint64_t address,
+                    RaceJudge& judge);
   static bool is_doubtful(const Cell& cell, const Stamp& now, Horizon horizon);
 
   Line& line_at(std::uint64_t offset);

@@ -18,7 +18,7 @@ struct Stamp {
     is_volatile = 8,
     in_block = 16,  ///< Its scope.
     in_cluster = 32,
-    is_data = 64,  ///< Strong, but it gives its thread nothing to decide by.
+    is_data = 64,   ///< Strong, but it gives its thread nothing to decide by.
     listens = 128,  ///< It may be how its thread learns that volatile data is ready.
   };
   /// In place of a size: any part of a line, all by one thread.
@@ -78,9 +78,10 @@ class ClusterShape {
   [[nodiscard]] Place place_of(std::uint64_t block) const {
     if (blocks == 1) return {static_cast<std::uint32_t>(block), 0};
     const Dim3 at = position_in(grid_, block);
-    return {static_cast<std::uint32_t>(
-                index_in(clusters_, {at.x / size_.x, at.y / size_.y, at.z / size_.z})),
-            static_cast<unsigned>(index_in(size_, {at.x % size_.x, at.y % size_.y, at.z % size_.z}))};
+    return {
+        static_cast<std::uint32_t>(
+            index_in(clusters_, {at.x / size_.x, at.y / size_.y, at.z / size_.z})),
+        static_cast<unsigned>(index_in(size_, {at.x % size_.x, at.y % size_.y, at.z % size_.z}))};
   }
   [[nodiscard]] unsigned rank_of(const Stamp& stamp) const { return stamp.warp() / block_warps; }
   [[nodiscard]] std::uint64_t block_of(const Stamp& stamp) const {

@@ -5,13 +5,17 @@
 
 namespace cujit::sim::check {
 
-/// A vector clock over threads, warps and clusters. It is an immutable trie whose copies share nodes,
-/// so that handing on what a million threads have done costs about as much as for one.
+/// A vector clock over threads, warps and clusters. It is an immutable trie whose copies share
+/// nodes, so that handing on what a million threads have done costs about as much as for one.
 class ThreadClock {
  public:
   using Key = std::uint64_t;
-  static Key thread_key(std::uint32_t cluster, unsigned thread) { return Key{cluster} << 17U | thread; }
-  static Key warp_key(std::uint32_t cluster, unsigned warp) { return thread_key(cluster, 0x10000 + warp); }
+  static Key thread_key(std::uint32_t cluster, unsigned thread) {
+    return Key{cluster} << 17U | thread;
+  }
+  static Key warp_key(std::uint32_t cluster, unsigned warp) {
+    return thread_key(cluster, 0x10000 + warp);
+  }
   static Key cluster_key(std::uint32_t cluster) { return thread_key(cluster, 0x1ffff); }
 
   [[nodiscard]] bool is_empty() const { return root_ == nullptr; }

@@ -22,7 +22,8 @@ Arena::~Arena() {
   SpareChunks& spare = spare_chunks();
   const std::lock_guard lock{spare.mutex};
   for (auto& chunk : chunks_) {
-    if (spare.chunks.size() < most_spare_bytes / chunk_bytes) spare.chunks.push_back(std::move(chunk));
+    if (spare.chunks.size() < most_spare_bytes / chunk_bytes)
+      spare.chunks.push_back(std::move(chunk));
   }
 }
 

@@ -37,14 +37,17 @@ void Footprint::add(Use use, std::uint64_t offset, std::uint64_t size, bool is_e
     std::uint32_t index = line.first;
     for (; index != none; last = std::exchange(index, entries_[index].next)) {
       const Entry& entry = entries_[index];
-      if (entry.use.origin == use.origin && entry.use.flags == use.flags && entry.is_early == is_early) break;
+      if (entry.use.origin == use.origin && entry.use.flags == use.flags &&
+          entry.is_early == is_early)
+        break;
     }
     if (index != none) {
       entries_[index].use.bytes |= use.bytes;
       continue;
     }
     entries_.push_back({use, none, is_early});
-    (last != none ? entries_[last].next : line.first) = static_cast<std::uint32_t>(entries_.size() - 1);
+    (last != none ? entries_[last].next : line.first) =
+        static_cast<std::uint32_t>(entries_.size() - 1);
   }
 }
 
@@ -69,9 +72,11 @@ bool Footprint::merge(std::vector<History::Conflict>& conflicts) {
     does_conflict |= history.conflicts_with_own(merging_, line.offset);
     for (std::uint32_t index = line.first; index != none; index = entries_[index].next) {
       const Entry& entry = entries_[index];
-      history.add_in_line(entry.use, line.offset, entry.is_early ? *work_.early_clock : work_.clock, conflicts, *this);
+      history.add_in_line(entry.use, line.offset, entry.is_early ? *work_.early_clock : work_.clock,
+                          conflicts, *this);
     }
-    const LineMask fresh = line.written != 0 ? region_->written.mark_line(line.offset, line.written) : 0;
+    const LineMask fresh =
+        line.written != 0 ? region_->written.mark_line(line.offset, line.written) : 0;
     if (fresh == 0) continue;
     dropped({.bytes = fresh}, line.offset);
     marked_ += static_cast<unsigned>(std::popcount(static_cast<std::uint64_t>(fresh)) +
@@ -91,7 +96,8 @@ void Footprint::restore_memory() const {
       LineMask written = region_->history.written_by(work_.moment.tick, line);
       for (std::uint64_t offset = line; written != 0; ++offset, written >>= 1U) {
         const std::uint64_t place = offset - piece->offset;
-        const std::byte before = piece->bytes[place < piece->period ? place : place & (piece->period - 1)];
+        const std::byte before =
+            piece->bytes[place < piece->period ? place : place & (piece->period - 1)];
         // A write that faulted may have been to memory that the host cannot write either.
         if ((written & 1U) != 0 && host_[offset] != before) host_[offset] = before;
       }

@@ -14,7 +14,8 @@ Footprint& TrialShare::add_footprint(const std::shared_ptr<Region>& region, std:
 
 std::unique_ptr<Observer> LaunchTrial::make_observer() {
   const std::lock_guard lock{mutex_};
-  return make_kernel_checker(launch_, shares_.emplace_back(std::make_unique<TrialShare>(*this)).get());
+  return make_kernel_checker(launch_,
+                             shares_.emplace_back(std::make_unique<TrialShare>(*this)).get());
 }
 
 void LaunchTrial::undo() {

@@ -1,8 +1,8 @@
 #pragma once
 
-// Which finding comes up depends on the order of blocks, but that there is none does not, as long as
-// no block reads what another writes. So a launch first runs on all threads, only to show that it
-// is clean. At the first doubt all that it did is undone, and it runs again on one.
+// Which finding comes up depends on the order of blocks, but that there is none does not, as long
+// as no block reads what another writes. So a launch first runs on all threads, only to show that
+// it is clean. At the first doubt all that it did is undone, and it runs again on one.
 
 #include <atomic>
 #include <deque>

@@ -51,3 +51,14 @@ CASE(one_lane_arrives_for_its_warp) {
     out[I] = tile[T - 32];  // finds one_lane_arrives_for_its_warp
   }
 }
+
+CASE(arrives_and_never_waits) {
+  __shared__ Barrier barrier;
+  __shared__ int tile[64];
+  if (T == 0) init(&barrier, 64);
+  __syncthreads();
+  tile[T] = in[I];  // finds arrives_and_never_waits
+  auto token = barrier.arrive();
+  if (!bug || T < 32) barrier.wait(cuda::std::move(token));
+  out[I] = tile[T ^ 32];  // finds arrives_and_never_waits
+}
