@@ -4,13 +4,13 @@
 
 int main() try {
   const cujit::Device device{0};
-  if (device.arch() != cujit::Arch{9, 0} || device.is_simulated()) {
+  if (device.arch() != cujit::Arch{9, 0}) {
     gemm_program().compile({.arch = gemm_arch, .kernels = {"gemm<256, 4, 16>"}});
-    fmt::print("The kernel compiles, but needs a real sm_90 GPU to run.\n");
+    fmt::print("The kernel compiles, but needs an sm_90 GPU to run.\n");
     return 77;
   }
   const cujit::Stream stream{device};
-  const GemmProblem problem{stream, 4096};
+  const GemmProblem problem{stream, device.is_simulated() ? 256U : 4096U};
   const cujit::Tuned best = problem.tune();
   const auto n = static_cast<double>(problem.n);
   fmt::print("{}\n{}: {:.0f} TFLOP/s\n", best.table(10), device.name(), 2e-9 * n * n * n / best.ms);

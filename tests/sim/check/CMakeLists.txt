@@ -17,6 +17,9 @@ list(TRANSFORM kernels PREPEND ../exec/kernels/ FOR 1 4)
 cujit_add_gpu_test(NAME sim.check.clean COMMAND check_kernels ${kernels} MODE sim CHECK all
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 
+cujit_add_gpu_test(NAME sim.check.clean_hopper COMMAND check_kernels hopper.cu pipelines.cu MODE sim
+  PROFILE h200 CHECK all WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+
 cujit_add_test_program(check_transfers SOURCES transfers_test.cpp
   LIBRARIES cujit_sim_driver cujit::cuda_headers)
 cujit_add_gpu_test(NAME sim.check.transfers COMMAND check_transfers MODE sim CHECK uninit)
@@ -24,5 +27,5 @@ cujit_add_gpu_test(NAME sim.check.transfers COMMAND check_transfers MODE sim CHE
 cujit_add_test_program(sim_check_test SOURCES finding_test.cpp LIBRARIES cujit_sim_check)
 add_test(NAME sim.check.findings COMMAND sim_check_test)
 
-set_tests_properties(sim.check.corpus sim.check.command sim.check.clean PROPERTIES
-  ENVIRONMENT "CUJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+set_tests_properties(sim.check.corpus sim.check.command sim.check.clean sim.check.clean_hopper
+  PROPERTIES ENVIRONMENT "CUJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")

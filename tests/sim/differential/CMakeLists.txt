@@ -32,7 +32,7 @@ if(TARGET cujit::cli)
   set_property(TEST differential_baseline APPEND PROPERTY ENVIRONMENT CUJIT_SIM_BASELINE=1)
   foreach(group IN ITEMS cluster bulk tensor)
     cujit_add_gpu_test(NAME differential_${group} MODE sim PROFILE h200
-      COMMAND differential_hopper ${group})
+      CHECK memory race sync uninit COMMAND differential_hopper ${group})
   endforeach()
   cujit_add_gpu_test(NAME differential_invalid MODE sim PROFILE h200 ALLOW_FAULTS
     COMMAND differential_hopper invalid)

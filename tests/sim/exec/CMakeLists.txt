@@ -1,6 +1,6 @@
 cujit_add_test_program(sim_exec_test
-  SOURCES control_flow_test.cpp fault_test.cpp image_test.cpp memory_test.cpp observer_test.cpp
-    operand_test.cpp spelling_test.cpp warpgroup_test.cpp
+  SOURCES async_test.cpp control_flow_test.cpp fault_test.cpp image_test.cpp memory_test.cpp
+    observer_test.cpp operand_test.cpp spelling_test.cpp warpgroup_test.cpp
   LIBRARIES cujit_sim_exec fmt::fmt)
 add_test(NAME sim_exec COMMAND sim_exec_test)
 

@@ -211,9 +211,32 @@ class BulkIssue {
   Transfer transfer_;
 };
 
+/// The executing lanes whose operands all equal those of `lane`.
+LaneMask lanes_that_agree(const Lanes& lanes, const Instruction& instruction, unsigned lane) {
+  LaneMask agreeing = lanes.mask;
+  for (std::size_t i = 0; i < instruction.ir->operands.size(); ++i) {
+    const auto keep_equal = [&](const auto* row) {
+      agreeing &= lanes_where([&](unsigned other) { return row[other] == row[lane]; });
+    };
+    if (instruction.ir->operands[i].width == ir::Width::wide) {
+      keep_equal(lanes.row<std::uint64_t>(instruction.operands[i]));
+    } else {
+      keep_equal(lanes.row<std::uint32_t>(instruction.operands[i]));
+    }
+  }
+  return agreeing;
+}
+
 void issue_bulk_copy(Lanes& lanes, const Instruction& instruction) {
-  for_each_lane(lanes.mask,
-                [&](unsigned lane) { BulkIssue{warp_of(lanes), instruction, lane}.run(); });
+  const ir::Instruction& step = *instruction.ir;
+  // CUTLASS has a whole warp issue one store, of which all but the first change nothing.
+  const bool may_repeat =
+      step.as<BulkCopy::Way>() == BulkCopy::Way::store && !step.detail<BulkCopy>().update;
+  for (LaneMask left = lanes.mask; left != 0;) {
+    const unsigned lane = first_lane(left);
+    BulkIssue{warp_of(lanes), instruction, lane}.run();
+    left &= may_repeat ? ~lanes_that_agree(lanes, instruction, lane) : left - 1;
+  }
 }
 
 }  // namespace
