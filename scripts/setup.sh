@@ -84,7 +84,8 @@ need_test_tools() {
   need_build_tools
   # redis-tools has the server's program, without the service that redis-server would start.
   need_packages libgtest-dev libgmock-dev libbenchmark-dev libdlpack-dev python3 python3-dev \
-    libopenmpi-dev openmpi-bin libeigen3-dev libglm-dev redis-tools lcov
+    libopenmpi-dev openmpi-bin libeigen3-dev libglm-dev redis-tools lcov \
+    llvm-19-dev zlib1g-dev libzstd-dev ocl-icd-opencl-dev
   need_wheels test
   need_wheels headers --no-deps
   need_wheels_in "$build/nvrtcs" nvrtcs

@@ -9,6 +9,7 @@
 #include <cujit/format.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/sim_loader.hpp"
 #include "compile/cache/maintenance.hpp"
 
 namespace cujit::cli {
@@ -66,6 +67,9 @@ Json describe_system() {
   if (const std::string remote = detail::inspect_remote_cache(); !remote.empty()) {
     system["remote_cache"] = remote;
   }
+#ifdef CUJIT_SIM_FOLDER
+  system["simulator"] = {{"native_engine", native_engine().has_value()}};
+#endif
   return system;
 }
 
@@ -97,6 +101,11 @@ void print_for_people(const Json& system) {
   }
   if (system.contains("remote_cache"))
     fmt::print("Shared cache: {}\n", text(system["remote_cache"]));
+  if (system.contains("simulator")) {
+    fmt::print("Simulator: {}\n", system["simulator"]["native_engine"].get<bool>()
+                                      ? "interprets, and compiles hot kernels with LLVM"
+                                      : "only interprets, since cujit was built without LLVM 19");
+  }
   for (const Json& device : system["devices"]) {
     fmt::print("Device {}: {}\n  {}, {:.1f} GiB, {} multiprocessors, compute mode {}\n  {} at {}\n",
                device["ordinal"].get<int>(), text(device["name"]), text(device["arch"]),

@@ -41,6 +41,8 @@ constexpr Flag flags[] = {
      "The kind of device: a JSON file such as `cujit info --json` prints, or one of"},
     {"--memory", "CUJIT_SIM_MEMORY", "SIZE", "Each device's memory, such as 16GiB"},
     {"--threads", "CUJIT_SIM_THREADS", "N", "Threads that run blocks (default: one a core)"},
+    {"--engine", "CUJIT_SIM_ENGINE", "NAME",
+     "auto (compiles the kernels that prove hot), interpreter or native"},
     {"--fail", "CUJIT_SIM_FAIL", "RULES",
      "Make calls fail, such as cuLaunchKernelEx:2; --log-calls shows their names"},
     {"--ptx", "CUJIT_SIM_PTX", "FILE",
@@ -188,6 +190,10 @@ void add_sim(CLI::App& app, int& argc, char** argv) {
     const sim::Config config = export_settings(*sub);
     if (sub->count("--if-no-gpu") == 0 || !has_gpu()) {
       redirect_libraries(command.front());
+      if (config.engine == sim::Engine::native && !native_engine()) {
+        throw std::invalid_argument{
+            "--engine native needs a cujit that was built with LLVM 19 (llvm-19-dev)"};
+      }
       export_paths(config);
       if (config.checks.checks != 0 || config.timeout || config.counts()) ask_for_source_lines();
       announce(config);

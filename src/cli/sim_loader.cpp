@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "platform/environment.hpp"
+#include "sim/config/config.hpp"
 
 namespace cujit::cli {
 namespace {
@@ -83,14 +84,23 @@ void make_room_for_thread_locals(const std::string& program) {
   set_default("LSAN_OPTIONS", "intercept_tls_get_addr", 0);
 }
 
+fs::path in_simulator_folder(const char* name) {
+  return (fs::canonical("/proc/self/exe").parent_path() / CUJIT_SIM_FOLDER / name)
+      .lexically_normal();
+}
+
 }  // namespace
 
 std::string simulator_file(const char* name) {
-  std::string file =
-      (fs::canonical("/proc/self/exe").parent_path() / CUJIT_SIM_FOLDER / name).lexically_normal();
+  std::string file = in_simulator_folder(name);
   if (!fs::exists(file))
     throw std::runtime_error{fmt::format("the simulator is missing: no {}", file)};
   return file;
+}
+
+std::optional<std::string> native_engine() {
+  const fs::path file = in_simulator_folder(sim::native_plugin);
+  return fs::exists(file) ? std::optional{file.string()} : std::nullopt;
 }
 
 void redirect_libraries(const std::string& program) {

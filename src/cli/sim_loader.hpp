@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace cujit::cli {
@@ -10,5 +11,8 @@ void redirect_libraries(const std::string& program);
 
 /// The path of one of the simulator's files. Throws if it is missing.
 std::string simulator_file(const char* name);
+
+/// Its file, unless cujit was built without it.
+std::optional<std::string> native_engine();
 
 }  // namespace cujit::cli

@@ -1,5 +1,5 @@
 // Each simulated kernel runs in turn with the same work in scalar C++, and reports the ratio of
-// their best times as `vs_scalar`.
+// their best times as `vs_scalar`. `native:0` is the interpreter.
 
 #include <benchmark/benchmark.h>
 
@@ -9,7 +9,9 @@
 #include <cujit/program.hpp>
 #include <limits>
 
+#include "platform/process.hpp"
 #include "sim/exec/host_device.hpp"
+#include "sim/exec/native_engine.hpp"
 
 namespace cujit::sim::testing {
 namespace {
@@ -19,6 +21,11 @@ const std::string& ptx() {
                                     .compile({.arch = Arch{8, 0}, .output = Output::ptx})
                                     .ptx()};
   return text;
+}
+
+NativeEngine* engine_of(const benchmark::State& state) {
+  static NativeEngine engine{NATIVE_PLUGIN, NativeEngine::Policy::always, [](const std::string& problem) { throw std::runtime_error{problem}; }};
+  return state.range(0) != 0 ? &engine : nullptr;
 }
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
@@ -71,8 +78,8 @@ struct Saxpy {
   static constexpr int n = 16 * 1024 * 1024;
 
   explicit Saxpy(unsigned threads) : simulation{ptx(), threads} {}
-  LaunchResult run() {
-    return simulation.run("saxpy", {.grid = {n / 256}, .block = {256}}, 2.0F, x.data(), y.data(),
+  LaunchResult run(NativeEngine* engine) {
+    return simulation.run("saxpy", {.grid = {n / 256}, .block = {256}, .engine = engine}, 2.0F, x.data(), y.data(),
                           n);
   }
 
@@ -81,12 +88,13 @@ struct Saxpy {
   std::span<float> y = filled(simulation, n);
 };
 
+template <int Size>
 struct Matmul {
-  static constexpr int n = 512;
+  static constexpr int n = Size;
 
   explicit Matmul(unsigned threads) : simulation{ptx(), threads} {}
-  LaunchResult run() {
-    return simulation.run("matmul", {.grid = {n / 16, n / 16}, .block = {16, 16}}, a.data(),
+  LaunchResult run(NativeEngine* engine) {
+    return simulation.run("matmul", {.grid = {n / 16, n / 16}, .block = {16, 16}, .engine = engine}, a.data(),
                           b.data(), c.data(), n);
   }
 
@@ -102,12 +110,12 @@ void saxpy(benchmark::State& state) {
   const auto scalar = [y, x = job.x] {
     for (std::size_t i = 0; i < y.size(); ++i) y[i] += 2.0F * x[i];
   };
-  report_ratio(state, compare(state, cpu_seconds, scalar, [&] { return job.run(); }), job.y, y);
+  report_ratio(state, compare(state, cpu_seconds, scalar, [&] { return job.run(engine_of(state)); }), job.y, y);
 }
 
 void tiled_matmul(benchmark::State& state) {
-  constexpr std::size_t n = Matmul::n;
-  Matmul job{1};
+  constexpr std::size_t n = 512;
+  Matmul<n> job{1};
   const std::span<float> c = filled(job.simulation, n * n);
   const auto scalar = [c, a = job.a, b = job.b] {
     for (std::size_t row = 0; row < n; ++row) {
@@ -118,7 +126,7 @@ void tiled_matmul(benchmark::State& state) {
       }
     }
   };
-  report_ratio(state, compare(state, cpu_seconds, scalar, [&] { return job.run(); }), job.c, c);
+  report_ratio(state, compare(state, cpu_seconds, scalar, [&] { return job.run(engine_of(state)); }), job.c, c);
 }
 
 void divergent_loop(benchmark::State& state) {
@@ -134,18 +142,29 @@ void divergent_loop(benchmark::State& state) {
     }
   };
   const auto simulated = [&] {
-    return simulation.run("collatz", {.grid = {n / 256}, .block = {256}}, steps.data());
+    return simulation.run("collatz", {.grid = {n / 256}, .block = {256}, .engine = engine_of(state)}, steps.data());
   };
   report_ratio(state, compare(state, cpu_seconds, scalar, simulated), steps, expected);
 }
 
-/// By the wall clock, so it needs two idle cores.
+struct Collatz {
+  explicit Collatz(unsigned threads) : simulation{ptx(), threads} {}
+  LaunchResult run(NativeEngine* engine) {
+    return simulation.run("collatz", {.grid = {n / 256}, .block = {256}, .engine = engine}, steps.data());
+  }
+
+  static constexpr unsigned n = 2 * 1024 * 1024;
+  Simulation simulation;
+  std::span<unsigned> steps = simulation.device.allocate<unsigned>(n);
+};
+
+/// By the wall clock, so it needs idle cores.
 template <class Job>
-void two_threads(benchmark::State& state) {
+void all_cores(benchmark::State& state) {
   Job one{1};
-  Job two{2};
-  const Comparison best =
-      compare(state, wall_seconds, [&] { one.run(); }, [&] { return two.run(); });
+  Job all{platform::usable_cores()};
+  const Comparison best = compare(state, wall_seconds, [&] { one.run(engine_of(state)); }, [&] { return all.run(engine_of(state)); });
+  state.counters["threads"] = all.simulation.pool.threads();
   state.counters["speedup"] = best.baseline / best.subject;
 }
 
@@ -185,14 +204,15 @@ void load_and_first_launch(benchmark::State& state) {
 }
 
 void in_turns(benchmark::internal::Benchmark* benchmark) {
-  benchmark->UseManualTime()->Iterations(7)->Unit(benchmark::kMillisecond);
+  benchmark->ArgName("native")->DenseRange(0, 1)->UseManualTime()->Iterations(7)->Unit(benchmark::kMillisecond);
 }
 
 BENCHMARK(saxpy)->Apply(in_turns);
 BENCHMARK(tiled_matmul)->Apply(in_turns);
 BENCHMARK(divergent_loop)->Apply(in_turns);
-BENCHMARK(two_threads<Saxpy>)->Apply(in_turns);
-BENCHMARK(two_threads<Matmul>)->Apply(in_turns);
+BENCHMARK(all_cores<Saxpy>)->Apply(in_turns);
+BENCHMARK(all_cores<Collatz>)->Apply(in_turns);
+BENCHMARK(all_cores<Matmul<1024>>)->Apply(in_turns);
 BENCHMARK(spin_lock)->DenseRange(1, 2)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(grid_barrier)->DenseRange(1, 2)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(load_and_first_launch)->Unit(benchmark::kMicrosecond);

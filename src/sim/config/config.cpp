@@ -54,6 +54,14 @@ bool read_switch(Setting setting) {
   return text == "1";
 }
 
+Engine read_engine(Setting setting) {
+  const auto text = setting.text();
+  if (text == "interpreter") return Engine::interpreter;
+  if (text == "native") return Engine::native;
+  if (!text.empty() && text != "auto") setting.refuse("auto, interpreter or native");
+  return Engine::automatic;
+}
+
 std::uint64_t read_size(Setting setting, std::uint64_t fallback) {
   constexpr std::pair<std::string_view, double> units[] = {
       {"", 1},     {"B", 1},    {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40},
@@ -127,6 +135,7 @@ Config Config::from_environment() {
   Config config;
   config.devices = read_count({"--devices", "CUJIT_SIM_DEVICES"}, config.devices, 64);
   config.threads = static_cast<unsigned>(read_count({"--threads", "CUJIT_SIM_THREADS"}, 0, 1024));
+  config.engine = read_engine({"--engine", "CUJIT_SIM_ENGINE"});
   const bool is_strict = read_switch({"--strict", "CUJIT_SIM_STRICT"});
   // What a skipped kernel leaves unwritten would give false findings.
   config.skip_missing = read_switch({"--skip-missing", "CUJIT_SIM_SKIP_MISSING"}) && !is_strict &&

@@ -50,12 +50,18 @@ struct InjectedFault {
   CUresult code = CUDA_ERROR_UNKNOWN;
 };
 
+enum class Engine : std::uint8_t { automatic, interpreter, native };
+
+/// The native engine's file, beside the simulator's libraries. A build without LLVM has none.
+inline constexpr const char* native_plugin = "libcujit-sim-native.so";
+
 /// The simulator's settings. They travel in variables, so that child processes inherit them.
 struct Config {
   int devices = 2;
   Profile profile;
   bool is_profile_chosen = false;
-  unsigned threads = 0;       ///< For running blocks; 0 means one for each core.
+  unsigned threads = 0;  ///< For running blocks; 0 means one for each core.
+  Engine engine = Engine::automatic;
   bool skip_missing = false;  ///< Whether a kernel with no PTX is skipped, and no error.
   bool allow_faults = false;
   std::optional<std::chrono::duration<double>> timeout;

@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(cujit_sim_exec STATIC ${sources})
 cujit_configure_target(cujit_sim_exec)
-target_link_libraries(cujit_sim_exec PUBLIC cujit_sim_ir Threads::Threads PRIVATE cujit_sim_format)
+target_link_libraries(cujit_sim_exec PUBLIC cujit_sim_ir Threads::Threads PRIVATE cujit_sim_format ${CMAKE_DL_LIBS})
 # Results are bit-exact, so the compiler may not fuse a product into a sum. Rows of registers and
 # device memory are read as whichever type an instruction names.
 target_compile_options(cujit_sim_exec PRIVATE

@@ -15,6 +15,7 @@ namespace cujit::sim {
 
 class BoundsObserver;
 class LaunchCounts;
+class NativeEngine;
 class Observer;
 class Trial;
 
@@ -34,6 +35,8 @@ struct Launch {
   /// Sees what the kernel does. With one, the launch runs on its caller alone, in a fixed order.
   Observer* observer = nullptr;
   BoundsObserver* bounds = nullptr;
+  /// Without one, or when it is observed or counted, it is only interpreted.
+  NativeEngine* engine = nullptr;
   /// Unless it is 0, shuffles the order in which a block's warps take turns.
   unsigned seed = 0;
   /// Set once the launch seems to wait for something outside itself.

@@ -5,6 +5,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <tuple>
 #include <vector>
 
 #include <memory>
@@ -38,6 +42,8 @@ struct Routine {
   std::uint64_t register_bytes = 0;
 };
 
+struct Tier;
+
 /// It points into itself, so it stays where it is made.
 struct Program : ir::Program {
   /// Throws PtxError past a limit.
@@ -49,6 +55,11 @@ struct Program : ir::Program {
   std::vector<CacheLine> constants;  ///< The bank of that name.
   /// Null unless it counts. Then the routines have steps that are not in the IR.
   std::shared_ptr<const Probes> probes;
+
+  /// For the NativeEngine: by routine, block size and dynamic shared memory.
+  using TierKey = std::tuple<const Routine*, unsigned, unsigned, unsigned, std::uint64_t>;
+  mutable std::mutex tiers_mutex;
+  mutable std::map<TierKey, std::shared_ptr<Tier>> tiers;
 };
 
 }  // namespace cujit::sim

@@ -1,5 +1,5 @@
 # Linked into what runs inside other people's compilers, which have no sanitizer's runtime.
-add_library(cujit_sim_support STATIC open_file.cpp words.cpp)
+add_library(cujit_sim_support STATIC open_file.cpp private_folder.cpp words.cpp)
 cujit_configure_target(cujit_sim_support)
 target_include_directories(cujit_sim_support PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_compile_options(cujit_sim_support PRIVATE -fno-sanitize=all)

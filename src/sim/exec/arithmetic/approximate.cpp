@@ -12,7 +12,7 @@ namespace {
 // clang-format off
 float reciprocal(float a) { return 1 / a; }
 float approximate_root(float a) { return std::sqrt(a); }
-float reciprocal_root(float a) { return static_cast<float>(1 / std::sqrt(double{a})); }
+float reciprocal_root(float a) { return 1 / std::sqrt(a); }
 float logarithm(float a) { return std::log2(a); }
 float sine(float a) { return std::sin(flushed(a)); }
 float cosine(float a) { return std::cos(a); }

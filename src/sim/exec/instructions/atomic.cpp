@@ -114,45 +114,71 @@ Update choose_update(Operation operation, Type type) {
   }
 }
 
-template <class T>
+/// Updates one element in each executing lane, lowest first. `Known`, if given, is the update, and
+/// is then inlined.
+template <class T, Update Known>
+void update_elements(LaneMask lanes, const Pointers& pointers, LaneMask shared, unsigned element,
+                     Source<T> b, Source<T> c, Update update, Row<T>* olds) {
+  const auto cell = [&](unsigned lane) -> T& {
+    return reinterpret_cast<T*>(pointers[lane])[element];
+  };
+  const auto apply = [&](unsigned lane, T old, bool is_shared) {
+    if (olds != nullptr) (*olds)[lane] = old;
+    return static_cast<T>((Known != nullptr ? Known : update)(old, b[lane], c[lane], is_shared));
+  };
+  // No other host thread sees this block's shared memory.
+  for_each_lane(lanes & shared, [&](unsigned lane) { cell(lane) = apply(lane, cell(lane), true); });
+  lanes &= ~shared;
+  if (lanes == 0) return;
+
+  // Lanes that share an address take one atomic of the host's between them.
+  const auto together = [&](LaneMask sharing) {
+    const std::atomic_ref<T> target{cell(first_lane(sharing))};
+    for (T old = target.load();;) {
+      T value = old;
+      for_each_lane(sharing, [&](unsigned lane) { value = apply(lane, value, false); });
+      if (target.compare_exchange_weak(old, value)) return;
+    }
+  };
+  LaneMask others = lanes & (lanes - 1);
+  while (others != 0 && pointers[first_lane(others)] == pointers[first_lane(lanes)])
+    others &= others - 1;
+  if (others == 0) return together(lanes);
+  if (Known == update_integer<uint64_t, Operation::add> && olds == nullptr) {
+    return for_each_lane(lanes,
+                         [&](unsigned lane) { std::atomic_ref{cell(lane)}.fetch_add(b[lane]); });
+  }
+  for_each_lane(lanes, [&](unsigned lane) { together(1U << lane); });
+}
+
+template <class T, Update Known = nullptr>
 void modify(Lanes& lanes, const Instruction& instruction) {
   Warp& warp = warp_of(lanes);
   const ir::Instruction& step = *instruction.ir;
-  const Update update = choose_update(step.as<Operation>(), step.type);
+  const Update update = Known != nullptr ? Known : choose_update(step.as<Operation>(), step.type);
   const AccessMode mode = access_of(instruction);
   const unsigned count = mode.size / sizeof(T);
   const Slot* const bs = instruction.operands + 1 + step.result_count;
   const Slot* const cs = step.as<Operation>() == Operation::cas ? bs + count : bs;
-  Addresses addresses;
   Pointers pointers;
-  compute_addresses(warp, mode, instruction.operands[0], displacement(warp, instruction),
-                    addresses);
-  resolve(warp, instruction, mode, addresses, pointers);
-
-  for_each_lane(lanes.mask, [&](unsigned lane) {
-    const bool is_shared =
-        mode.space == Space::shared || space_at(addresses[lane]) == Space::shared;
-    std::array<T, 8> olds{};
-    for (unsigned i = 0; i < count; ++i) {
-      const T b = Source<T>{lanes, bs[i]}[lane];
-      const T c = Source<T>{lanes, cs[i]}[lane];
-      const std::atomic_ref<T> element{reinterpret_cast<T*>(pointers[lane])[i]};
-      T& old = olds[i] = element.load();
-      for (;;) {
-        const auto updated = static_cast<T>(update(old, b, c, is_shared));
-        // No other host thread sees this block's shared memory.
-        if (is_shared) element.store(updated, std::memory_order_relaxed);
-        if (is_shared || element.compare_exchange_weak(old, updated)) break;
-      }
-    }
-    for (unsigned i = 0; i < step.result_count; ++i) {
-      lanes.row<T>(instruction.operands[1 + i])[lane] = olds[i];
-    }
-  });
+  const uint64_t address = resolve(warp, instruction, instruction.operands[0], pointers);
+  LaneMask shared = mode.space == Space::shared ? all_lanes : 0;
+  if (mode.space == Space::generic) {
+    Addresses addresses;
+    compute_addresses(warp, mode, instruction.operands[0], displacement(warp, instruction),
+                      addresses);
+    shared = lanes_where([&](unsigned lane) { return space_at(addresses[lane]) == Space::shared; });
+  }
+  std::array<Row<T>, 8> olds;
+  for (unsigned i = 0; i < count; ++i) {
+    update_elements<T, Known>(lanes.mask, pointers, shared, i, {lanes, bs[i]}, {lanes, cs[i]},
+                              update, step.result_count != 0 ? &olds[i] : nullptr);
+  }
+  for (unsigned i = 0; i < step.result_count; ++i) {
+    blend_row(lanes.row<T>(instruction.operands[1 + i]), olds[i].data(), lanes.mask);
+  }
   // A wait for another thread must return a value.
-  if (step.result_count == 0) return;
-  const unsigned lane = first_lane(lanes.mask);
-  warp.note_poll(instruction, addresses[lane], lanes.row<T>(instruction.operands[1])[lane]);
+  if (step.result_count != 0) warp.note_poll(instruction, address, olds[0][first_lane(lanes.mask)]);
 }
 
 /// `exch` and `cas` on 128 bits, as two elements.
@@ -197,6 +223,10 @@ void update_each(Update update, bool is_like_shared, std::byte* to, const std::b
 }
 
 Choice choose_atomic(const ir::Instruction& step) {
+  if (step.as<Operation>() == Operation::add && size_of(step.type) == 4) {
+    if (step.type == Type::f32) return modify<uint32_t, add_f32>;
+    if (!is_float(step.type)) return modify<uint32_t, update_integer<uint64_t, Operation::add>>;
+  }
   switch (size_of(step.type)) {
     case 2: return modify<uint16_t>;
     case 4: return modify<uint32_t>;

@@ -56,7 +56,10 @@ void shuffle(Lanes& lanes, const Instruction& instruction) {
                            origins.data());
   }
   Row<uint32_t> results;
-  for (unsigned lane = 0; lane < warp_size; ++lane) results[lane] = values[origins[lane]];
+  // What a lane that takes no part holds is undefined, and both engines give 0.
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    results[lane] = values[origins[lane]] & (0U - (lanes.mask >> origins[lane] & 1U));
+  }
   put<uint32_t>(lanes, instruction.operands[1], results);
   lanes.set_predicate(instruction.operands[2], in_range);
 }

@@ -22,6 +22,9 @@ Block::Block(Grid& grid, Cluster& cluster, unsigned rank, RangeCache& ranges)
     warps_.push_back(std::make_unique<Warp>(grid, *this, ranges, index));
     turns_.push_back(warps_.back().get());
   }
+  if (grid.launch().engine != nullptr && grid.launch().observer == nullptr && !grid.program.probes) {
+    native_ = std::make_unique<NativeRunner>(*grid.launch().engine, grid, *this);
+  }
   if (const unsigned seed = grid.launch().seed; seed != 0) {
     std::minstd_rand random{seed};
     for (std::size_t i = turns_.size(); i > 1; --i) std::swap(turns_[i - 1], turns_[random() % i]);
@@ -35,11 +38,17 @@ void Block::start(std::uint64_t index) {
   warpgroups_.clear();
   copies.clear();
   for_each_lane(std::exchange(barriers_in_use_, 0), [&](unsigned i) { barriers_[i] = {}; });
+  starts_natively_ = native_ && grid_.launch().cluster.volume() == 1 && native_->has_kernel();
+  if (starts_natively_) return;
   for (const auto& warp : warps_) warp->start();
 }
 
 Pause Block::run(std::uint64_t& count) {
   unsigned runs = 0;
+  if (std::exchange(starts_natively_, false) && native_->run_block(turns_, count, runs)) {
+    live_warps_ = 0;
+    return Pause::busy;
+  }
   unsigned spins = 0;
   for (bool has_paused = false; !has_paused && !has_finished();) {
     const unsigned runs_before = runs;

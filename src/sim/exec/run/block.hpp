@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/exec/async/copy_queues.hpp"
+#include "sim/exec/run/native_runner.hpp"
 #include "sim/exec/run/warp.hpp"
 #include "sim/exec/run/warpgroup.hpp"
 
@@ -38,6 +39,9 @@ class Block {
     if (warpgroups_.empty()) warpgroups_.resize((warps_.size() + 3) / warps_in_group);
     return warpgroups_[number];
   }
+
+  /// Null if the launch is only interpreted.
+  [[nodiscard]] NativeRunner* native() { return native_.get(); }
 
   /// Adds its live threads. It cannot run on afterwards.
   void count_threads(Census& census);
@@ -75,6 +79,8 @@ class Block {
   bool has_faulted_ = false;
   std::uint64_t index_ = 0;
   Dim3 position_;
+  std::unique_ptr<NativeRunner> native_;
+  bool starts_natively_ = false;
 };
 
 }  // namespace cujit::sim

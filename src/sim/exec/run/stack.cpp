@@ -9,6 +9,7 @@ namespace {
 
 void bind(Frame& frame, const Routine& routine) {
   frame.routine = &routine;
+  frame.native.compact_at = nullptr;
   const std::size_t lines = routine.register_bytes / sizeof(CacheLine) + 1;
   if (frame.storage.size() < lines) frame.storage.resize(lines);
 }

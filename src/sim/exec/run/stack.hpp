@@ -12,6 +12,19 @@
 
 namespace cujit::sim {
 
+struct NativeCode;
+struct NativePoint;
+
+/// What native code keeps of a frame.
+struct NativeFrame {
+  /// Where it left registers in its own forms. Null while they are all in their rows.
+  const NativePoint* compact_at = nullptr;
+  bool awaits_step = false;
+  bool must_interpret = false;  ///< It could not go on from here.
+  const NativeCode* laid_out_for = nullptr;
+  std::vector<CacheLine> state;
+};
+
 /// One call of a function, by those lanes of a warp that made it from the same place.
 struct Frame {
   const Routine* routine = nullptr;
@@ -27,6 +40,7 @@ struct Frame {
   Row<std::uint32_t> base{};
   Row<std::uint32_t> top{};
   std::vector<CacheLine> storage;
+  NativeFrame native;
 
   [[nodiscard]] const ir::Function& function() const { return *routine->function; }
   [[nodiscard]] std::byte* registers() { return reinterpret_cast<std::byte*>(storage.data()); }

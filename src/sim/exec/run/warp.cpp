@@ -7,13 +7,13 @@
 #include "sim/exec/probes.hpp"
 #include "sim/exec/run/block.hpp"
 #include "sim/exec/run/grid.hpp"
+#include "sim/exec/run/native_runner.hpp"
 
 namespace cujit::sim {
 namespace {
 
 using Wait = Path::Wait;
 
-constexpr int rounds_per_turn = 2048;
 /// Even lanes that show no sign of waiting give way to the rest of their warp this often.
 constexpr unsigned turns_per_yield = 256;
 constexpr unsigned repeats_of_a_spin = 3;
@@ -56,7 +56,7 @@ void Warp::start() {
   budget_ = rounds_per_turn;
   turns_ = 0;  // When lanes give way must not depend on which blocks this worker ran before.
   wake_time_ = 0;
-  is_blocked_ = is_followed_ = is_spinning_ = has_polled_ = false;
+  is_blocked_ = is_followed_ = is_spinning_ = has_polled_ = has_progressed_ = false;
   if (polls_in_use_) polls_ = {};
   polls_in_use_ = false;
 }
@@ -64,25 +64,27 @@ void Warp::start() {
 Pause Warp::run(std::uint64_t& count) {
   if (wake_time_ != 0 && grid.now() < wake_time_) return Pause::spinning;
   wake_time_ = 0;
-  has_progressed_ = false;
+  // A turn may have begun in native code.
+  has_progressed_ &=
+      frame != nullptr && (frame->native.awaits_step || frame->native.must_interpret);
   if (observer != nullptr) grid.observed = this;
 
+  NativeRunner* const native = block.native();
   while (select()) {
     if (is_followed_) [[unlikely]]
       show_step();
-    // The running lanes change only with a call to `split` or `exit`, which ends this loop.
-    const LaneMask lanes = active;
-    std::uint64_t executed = 0;
-    do {
-      const Instruction& instruction = *pc++;
-      executed += instruction.weight;
-      mask = lanes & predicate(instruction.guard);
-      if (mask != 0) instruction.handler(*this, instruction);
-    } while (pc < stop_);
-    count += executed * static_cast<unsigned>(std::popcount(lanes));
-
+    if (native == nullptr || !native->run(*this, count)) {
+      const auto lanes = static_cast<unsigned>(std::popcount(active));
+      const std::uint64_t executed = interpret();
+      count += executed * lanes;
+      if (native != nullptr) native->charge(executed);
+    }
     if (active != 0) park({pc, frame, active});
-    if (is_unsettled_) settle();
+    // Even the last warp to arrive waits its turn, so that each round starts with the first.
+    if (is_unsettled_ && settle()) {
+      is_blocked_ = paths_[0].wait != Wait::none;
+      return Pause::blocked;
+    }
     if (turn_is_over_) {
       turn_is_over_ = false;
       wake_yielded();
@@ -98,6 +100,19 @@ void Warp::show_step() {
   stop_ = nullptr;
   mask = active & predicate(pc->guard);
   is_followed_ = observer->step({block.index(), index, active, pc->location}, *pc, *this);
+}
+
+inline std::uint64_t Warp::interpret() {
+  // The running lanes change only with a call to `split` or `exit`, which ends this loop.
+  const LaneMask lanes = active;
+  std::uint64_t executed = 0;
+  do {
+    const Instruction& instruction = *pc++;
+    executed += instruction.weight;
+    mask = lanes & predicate(instruction.guard);
+    if (mask != 0) instruction.handler(*this, instruction);
+  } while (pc < stop_);
+  return executed;
 }
 
 bool Warp::select() {
@@ -202,17 +217,18 @@ void Warp::wait_for_lanes() {
 }
 
 /// Completes what was waiting for lanes that have now arrived or exited.
-void Warp::settle() {
+bool Warp::settle() {
   is_unsettled_ = false;
   if (arrival.lanes != live) {
     while (complete_collective(*this)) {
     }
-    return;
+    return false;
   }
   const auto differ = [](const Path& a, const Path& b) { return a.barrier != b.barrier; };
-  if (std::ranges::adjacent_find(paths(), differ) == paths().end()) {
-    block.arrive(*this, paths_[0].barrier);
-  }
+  if (std::ranges::adjacent_find(paths(), differ) != paths().end()) return false;
+  const bool waits = arrival.waits;
+  block.arrive(*this, paths_[0].barrier);
+  return waits;
 }
 
 void Warp::release(LaneMask lanes) {

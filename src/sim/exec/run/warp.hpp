@@ -138,6 +138,10 @@ class Warp : public Lanes {
   Stack stack;
 
  private:
+  friend class NativeRunner;
+
+  static constexpr int rounds_per_turn = 2048;
+
   struct Poll {
     std::uint64_t address = 0;
     std::uint64_t value = 0;
@@ -151,7 +155,10 @@ class Warp : public Lanes {
   void split(LaneMask lanes, Frame& to, const Instruction* target, Path::Wait wait,
              unsigned barrier = 0);
   bool select();
-  void settle();
+  /// Runs the selected lanes until they part, meet others or wait. Gives the instructions.
+  std::uint64_t interpret();
+  /// True if the warp has come to a barrier that it waits at.
+  bool settle();
   bool wake_yielded();
   void show_step();
 

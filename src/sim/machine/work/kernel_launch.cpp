@@ -15,6 +15,7 @@
 #include "sim/machine/memory/host_pages.hpp"
 #include "sim/machine/memory/view.hpp"
 #include "sim/machine/work/clusters.hpp"
+#include "sim/machine/work/engine.hpp"
 #include "sim/machine/work/stream.hpp"
 
 namespace cujit::sim::machine {
@@ -271,6 +272,7 @@ void run_launch(const Task& task, const KernelLaunch& launch) {
       description.grid = {launch.grid.x * x, launch.grid.y * y, launch.grid.z * z};
   }
   for (MachineObserver* observer : Machine::get().observers) observer->configure(task, description);
+  description.engine = chosen_engine();
   description.seed = Machine::get().config.seed;
   WorkerPool& workers = Machine::get().block_workers();
   Services services{task};

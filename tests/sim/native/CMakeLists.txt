@@ -1,0 +1,10 @@
+if(NOT TARGET cujit_sim_native)
+  return()
+endif()
+cujit_add_test_program(sim_native_test SOURCES engines_test.cpp generator.cpp LIBRARIES cujit_sim_exec)
+target_compile_definitions(sim_native_test PRIVATE NATIVE_PLUGIN="$<TARGET_FILE:cujit_sim_native>")
+add_dependencies(sim_native_test cujit_sim_native)
+add_test(NAME sim_native COMMAND sim_native_test)
+# Code for a CPU with AVX2 and no more.
+add_test(NAME sim_native.avx2 COMMAND sim_native_test --gtest_filter=*Generated*)
+set_tests_properties(sim_native.avx2 PROPERTIES ENVIRONMENT "CUJIT_SIM_BASELINE=2;FIRST_SEED=1000;SEEDS=20")
