@@ -19,30 +19,33 @@ struct Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 };
 
-/// How a matrix is spread over the registers of a warp. The detail of `move_fragment`, whose
-/// elements are in the order of memory.
+/// A matrix that is spread over the registers of a warp.
 struct Fragment {
   Type type = Type::f32;
-  unsigned line = 0;       ///< Elements in a row or column, whichever lies together.
   unsigned registers = 0;  ///< In each lane.
   unsigned distinct = 0;   ///< Of those. The rest repeat them.
-  /// Where each element is, in bytes, if the rows of the registers lie end to end.
-  std::vector<std::uint16_t> offsets;
 
   [[nodiscard]] Type register_type() const { return type == Type::f64 ? Type::b64 : Type::b32; }
 };
 
+/// The detail of `move_fragment`.
+struct StoredFragment : Fragment {
+  unsigned line = 0;   ///< Elements in a row or column, whichever lies together in memory.
+  unsigned piece = 0;  ///< Bytes at each offset.
+  /// Where each piece of the lines is, if the rows of the registers lie end to end.
+  std::vector<std::uint16_t> offsets;
+};
+
 /// The detail of `multiply_matrices`. Its sources are the members, A, B, C, and any metadata.
-///
-/// Fragments list their elements column by column. A, C and D do so in strips of 16 rows, and
-/// repeat a matrix of 8 to fill one, unless they are doubles.
 struct Product {
   Shape shape;
-  unsigned count = 1;  ///< Of independent products, which have a strip each.
+  Fragment d, a, b, c;
   unsigned steps = 1;  ///< Along k, each of which rounds.
   bool saturates = false;
   std::optional<unsigned> selector;  ///< Of the metadata, if A is sparse.
-  Fragment d, a, b, c;
+  bool is_in_quads = false;          ///< Whether it is four products. Only then do layouts matter.
+  bool is_a_by_rows = true;
+  bool is_b_by_rows = false;
 };
 
 /// The detail of `warpgroup_multiply`. Its results are D, which it also reads. Its sources are

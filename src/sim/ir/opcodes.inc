@@ -122,8 +122,8 @@ CUJIT_OPCODE(converge, meets, "")
 CUJIT_OPCODE(warpgroup_multiply, acts, "")  // It sets its results at a later wait.
 CUJIT_OPCODE(warpgroup_commit, acts, "")
 CUJIT_OPCODE(warpgroup_wait, acts, "")   // The variant is how many groups may stay in flight.
-CUJIT_OPCODE(warpgroup_copy, acts, "")   // A `move` of what may still be in flight.
 CUJIT_OPCODE(warpgroup_touch, acts, "")  // The next reads `variant` sources, and writes the rest.
+CUJIT_OPCODE(warpgroup_rename, acts, "")  // The same, where the next moves to `variant` of them.
 
 // Textures and surfaces, as texture.hpp says.
 CUJIT_OPCODE(sample, acts, "")

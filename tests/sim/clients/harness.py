@@ -54,12 +54,13 @@ class ProgramTest(unittest.TestCase):
             CUJIT, "sim", "--report", "report.json", *words, status=status, **variables
         )
 
-    def check_framework(self, name: str) -> None:
+    def check_framework(self, name: str, *options: str) -> None:
         """Runs a client twice in a new home: to compile, and from the framework's own cache."""
         client = Path(__file__).resolve().parent / f"frameworks/{name}_client.py"
         home = str(self.folder)
         for _ in range(2):
             done = self.sim(
+                *options,
                 "--",
                 sys.executable,
                 client,

@@ -1,11 +1,16 @@
-"""Frameworks and nvitop. scripts/test-clients installs them and runs this."""
+"""Frameworks, CUTLASS and nvitop. scripts/test-clients installs them and runs this."""
 
 import json
+import os
 import sys
 import unittest
 from pathlib import Path
 
-from harness import MIB, ProgramTest
+from harness import CUJIT, MIB, ProgramTest
+
+HOPPER = ("--profile", "h200")
+# PyTorch keeps its memory to the end.
+CHECKS = ("--check", "memory,uninit,race,sync,stream")
 
 
 class PyTorch(ProgramTest):
@@ -32,6 +37,11 @@ class Frameworks(ProgramTest):
     def test_triton(self) -> None:
         self.check_framework("triton")
 
+    def test_triton_on_hopper(self) -> None:
+        for name in "triton", "triton_hopper":
+            self.check_framework(name, *HOPPER)
+            self.check_framework(name, *HOPPER, *CHECKS)
+
     def test_inductor(self) -> None:
         self.check_framework("inductor")
 
@@ -49,6 +59,18 @@ class Frameworks(ProgramTest):
 
     def test_cuda_core(self) -> None:
         self.check_framework("cuda_core")
+
+
+class Cutlass(ProgramTest):
+    def test_hopper_gemms_are_right_and_clean(self) -> None:
+        source = Path(__file__).resolve().parent / "frameworks/cutlass_gemm.cu"
+        headers = Path(os.environ["CUJIT_HEADER_WHEELS"], "cutlass_library/source/include")
+        flags = ["-std=c++17", "-DNDEBUG", "--expt-relaxed-constexpr", "-lineinfo", f"-I{headers}"]
+        target = "-gencode=arch=compute_90a,code=compute_90a"
+        self.call(CUJIT, "build", "--", "nvcc", *flags, target, source, "-o", "gemm")
+        for options in (), ("--check", "all"):
+            done = self.sim(*HOPPER, *options, "--", "./gemm")
+            self.assertEqual(done.stdout.count("ran, 0 wrong"), 3)
 
 
 class Nvitop(ProgramTest):

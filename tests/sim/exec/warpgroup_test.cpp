@@ -59,6 +59,17 @@ TEST(Warpgroup, ACopyInFlightIsAnotherNameForTheResult) {
               Each(32));
 }
 
+TEST(Warpgroup, ResultsInFlightCanBeSplitAndJoined) {
+  const std::string split = ".reg .b16 low, high; mov.b32 {low, high}, %r0; mov.b32 %r0, 0;";
+  const std::string join = "mov.b32 %r0, {low, high};";
+  EXPECT_THAT(run_group(product + commit + split + wait_all + join).out, Each(16));
+  EXPECT_THAT(run_group(product + split + join + product + commit + wait_all).out, Each(32));
+  EXPECT_THAT(run_group(product + commit + "mov.b64 %x1, {%r5, %r0}; mov.b64 %x2, %x1;" + wait_all +
+                        "mov.b64 {%r5, %r0}, %x2;")
+                  .out,
+              Each(16));
+}
+
 TEST(Warpgroup, AnyNumberMayBeIssuedBeforeAWait) {
   EXPECT_THAT(run_group("mov.b32 %r5, 0; again:" + product +
                             "add.u32 %r5, %r5, 1; setp.lt.u32 %p0, %r5, 300; @%p0 bra again;" +

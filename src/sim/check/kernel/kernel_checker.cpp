@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "sim/check/kernel/cluster_checker.hpp"
+#include "sim/check/kernel/early_use.hpp"
 
 namespace cujit::sim::check {
 namespace {
@@ -106,6 +107,9 @@ class KernelChecker final : public Observer {
   }
   void endless_wait(const Site& site, PhaseBarrier barrier, const std::string& need) override {
     pass_async(&AsyncChecker::endless_wait, site, barrier, need);
+  }
+  void early_use(const Site& site, EarlyUse use, const Site& issue) override {
+    if (state_->finds_races) report_early_use(state_->view, state_->findings, site, use, issue);
   }
   void dependency_wait(const Site& site) override {
     if (state_->is_dependent) pass(&ClusterChecker::dependency_wait, site);

@@ -192,6 +192,10 @@ bool UnwrittenValues::step(const Site& site, const Instruction& instruction, con
   const ir::Instruction& operation = *instruction.ir;
   forget_dead(warp, instruction, site.lanes);
   if (const Causes* const guard = causes_of(warp, operation.guard)) use(*guard, site.lanes);
+  // These only name the registers of the next instruction.
+  if (operation.opcode == Opcode::warpgroup_touch || operation.opcode == Opcode::warpgroup_rename) {
+    return true;
+  }
   if (operation.role() == ir::Role::computes) {
     assign(warp, operation.results(), combine(warp, instruction, lanes), lanes.mask);
     return !warp.registers.empty();

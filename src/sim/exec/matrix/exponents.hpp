@@ -4,9 +4,10 @@
 
 namespace cujit::sim {
 
-// Exponents that no finite factor has. They stay apart from the real ones when two are added.
+// What marks the exponent of a factor that is out of the ordinary. These stay apart from the real
+// ones when two are added.
 inline constexpr int exponent_of_zero = -1000;
-inline constexpr int exponent_of_gap = -1001;  ///< In a sparse matrix.
+inline constexpr int exponent_of_gap = -999;  ///< In a sparse matrix; no zero has just this.
 inline constexpr int exponent_of_special = 4000;
 
 constexpr std::uint32_t in_both_halves(int exponent) {
@@ -17,8 +18,9 @@ constexpr std::uint32_t in_both_halves(int exponent) {
 /// The exponent that a tensor core gives the float with these bits. Subnormals have `least`.
 constexpr int exponent_of(std::uint32_t bits, int least) {
   const int exponent = static_cast<int>(bits >> 23U & 0xffU) - 127;
-  const int finite = bits << 1U == 0 ? exponent_of_zero : exponent < least ? least : exponent;
-  return exponent == 128 ? exponent_of_special : finite;
+  const int oddity =
+      (bits << 1U == 0 ? exponent_of_zero : 0) + (exponent == 128 ? exponent_of_special : 0);
+  return (exponent < least ? least : exponent) + oddity;
 }
 
 }  // namespace cujit::sim

@@ -20,12 +20,14 @@ template <unsigned ExponentBits, unsigned FractionBits, uint32_t FirstSpecial>
 uint32_t widened(uint32_t word) {
   constexpr unsigned width = ExponentBits + FractionBits;
   constexpr uint32_t rebias = 128 - (1U << (ExponentBits - 1));
-  constexpr auto least = std::bit_cast<float>((rebias + 1 - FractionBits) << 23U);
   const uint32_t magnitude = word & ((1U << width) - 1);
-  const uint32_t moved = magnitude << (23 - FractionBits);
-  const uint32_t subnormal = bits_of(static_cast<float>(static_cast<int>(magnitude)) * least);
-  const uint32_t finite = magnitude >> FractionBits == 0 ? subnormal : moved + (rebias << 23U);
-  return (word >> width) << 31U | (magnitude >= FirstSpecial ? moved | 0x7f80'0000U : finite);
+  // A subnormal is read with the least normal exponent, and then loses its leading one.
+  const uint32_t is_subnormal = magnitude >> FractionBits == 0 ? ~0U : 0;
+  const uint32_t read = (magnitude << (23 - FractionBits)) + ((rebias - is_subnormal) << 23U);
+  const float value =
+      std::bit_cast<float>(read) - std::bit_cast<float>(is_subnormal & (rebias + 1) << 23U);
+  const bool is_special = static_cast<int>(magnitude) >= static_cast<int>(FirstSpecial);
+  return (word >> width) << 31U | bits_of(value) | (is_special ? 0x7f80'0000U : 0);
 }
 
 constexpr auto widened_half = widened<5, 10, 0x7c00>;

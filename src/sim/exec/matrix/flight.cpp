@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/exec/matrix/tiles.hpp"
+#include "sim/exec/matrix/twin.hpp"
 #include "sim/exec/run/block.hpp"
 #include "sim/exec/run/bounds.hpp"
 
@@ -55,15 +57,9 @@ void copy_chunks(const std::byte* shared, const std::vector<uint32_t>& chunks, v
   }
 }
 
-/// Calls `visit(lane, place)` with where a lane's even or odd element of a pair of rows of results
-/// is among the sums.
-template <class Visit>
-void for_each_sum(uint32_t pair, uint32_t odd, Visit&& visit) {
-  const uint32_t first = (pair / 2 * 8 + odd) * strip_rows + pair % 2 * 8;
-#pragma GCC unroll 32
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    visit(lane, first + lane % 4 * 2 * strip_rows + lane / 4);
-  }
+/// A warp's part of D has 16 rows, so its columns do not matter.
+TilePlace place_of_result(uint32_t result, Type type) {
+  return TilePlace::of_sum(result, size_of(type), 2, 0);
 }
 
 }  // namespace
@@ -73,7 +69,7 @@ Flight::Flight(Warp& warp, const Instruction& instruction, const Flight* peer)
       product{instruction.ir->detail<ir::GroupProduct>()},
       site{warp.site(instruction)},
       adds{(warp.predicate(sources_of(instruction)[adds_source]) & 1U) != 0},
-      takers(instruction.ir->result_count),
+      takers(std::size_t{2} * instruction.ir->result_count, 1),
       sums_{std::make_unique<uint32_t[]>(std::size_t{product.shape.n} * strip_rows)} {
   const Slot* const sources = sources_of(instruction);
   std::memcpy(&metadata_, warp.row<uint32_t>(sources[metadata_source]), sizeof metadata_);
@@ -110,7 +106,11 @@ std::span<const Slot> Flight::a_slots() const {
 
 void Flight::read_shared(const std::byte* shared) {
   has_read_shared = true;
-  copy_chunks(shared, a_chunks_, a_rows.data());
+  if (product.a.is_transposed) copy_chunks(shared, a_chunks_, a_rows.data());
+  // Otherwise as in registers, which each have a chunk of eight rows.
+  for (std::size_t i = 0; !product.a.is_transposed && i < a_chunks_.size(); ++i) {
+    std::memcpy(&a_rows[i % 2 * 2 + i / 16][i / 2 % 8 * 4], shared + a_chunks_[i], chunk_bytes);
+  }
   if (b_->values != nullptr) return;
   alignas(32) std::array<std::byte, std::size_t{256} * 64> elements;
   copy_chunks(shared, b_->chunks, elements.data());
@@ -124,25 +124,14 @@ void Flight::read_shared(const std::byte* shared) {
 void Flight::read_a(Strip& strip) const {
   const unsigned size = size_of(product.a.type);
   const unsigned columns = a_row_bytes / size;
-  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(a_rows.data());
-  std::array<uint32_t, std::size_t{strip_rows} * a_row_bytes> words;
-  // Bytes from a row to the next, and to the one eight on.
-  const bool is_by_rows = !product.has_a_in_registers && !product.a.is_transposed;
-  const unsigned step = product.has_a_in_registers ? chunk_bytes : is_by_rows ? a_row_bytes : size;
-  const unsigned leap = product.has_a_in_registers ? 8 * chunk_bytes : 8 * a_row_bytes;
-  for (unsigned column = 0; column < columns; ++column) {
-    const unsigned byte = column * size;
-    const unsigned first = product.has_a_in_registers
-                               ? byte / chunk_bytes * 2 * leap + byte % chunk_bytes
-                           : is_by_rows ? byte
-                                        : column * chunk_bytes;
-#pragma GCC unroll 16
-    for (unsigned row = 0; row < strip_rows; ++row) {
-      const unsigned at = first + row % 8 * step + row / 8 * leap;
-      uint32_t word = 0;
-      std::memcpy(&word, bytes + (at & ~3U), sizeof word);
-      words[column * strip_rows + row] = word >> at % 4 * 8;
-    }
+  alignas(32) std::array<uint32_t, std::size_t{strip_rows} * a_row_bytes> words;
+  const auto* const halves = reinterpret_cast<const std::uint16_t*>(a_rows.data());
+  for (unsigned i = 0; product.a.is_transposed && i < strip_rows * columns; ++i) {
+    words[i / 8 % columns * strip_rows + i / 8 / columns * 8 + i % 8] = halves[i];
+  }
+  for (unsigned i = 0; !product.a.is_transposed && i < a_rows.size(); ++i) {
+    run_vectorized<spread_tile>(a_rows[i].data(), TilePlace::of_factor(i, size, 2, 0),
+                                words.data());
   }
   read_factors({product.a.type, product.a.is_negated}, std::span{words}.first(columns * strip_rows),
                strip.view());
@@ -166,39 +155,21 @@ void Flight::multiply() {
     place_columns(stored, product.a.type, k, {metadata_.data(), *product.selector}, ~0U, placed);
   }
   const ir::Instruction& step = *instruction.ir;
+  const std::span sums{sums_.get(), std::size_t{n} * strip_rows};
+  if (step.type == Type::f16) widen_halves(sums);
   accumulate({step.type, step.type, k, size_of(product.a.type) == 1, step.has(ir::saturates)},
              product.selector ? placed : stored,
              {{b_->values.get(), b_->exponents.get()}, n, k, product.b.is_transposed}, sums_.get());
+  if (step.type == Type::f16) narrow_halves(sums);
   b_.reset();
 }
 
 void Flight::set_addend(uint32_t result, const uint32_t* row) {
-  uint32_t* const sums = sums_.get();
-  if (instruction.ir->type != Type::f16) {
-    return for_each_sum(result / 2, result % 2,
-                        [&](unsigned lane, uint32_t at) { sums[at] = row[lane]; });
-  }
-  for (uint32_t odd = 0; odd < 2; ++odd) {
-    Row<uint32_t> halves;
-    for (unsigned lane = 0; lane < warp_size; ++lane) halves[lane] = row[lane] >> 16 * odd;
-    widen_halves(halves);
-    for_each_sum(result, odd, [&](unsigned lane, uint32_t at) { sums[at] = halves[lane]; });
-  }
+  run_vectorized<spread_tile>(row, place_of_result(result, instruction.ir->type), sums_.get());
 }
 
 void Flight::get_result(uint32_t result, uint32_t* row) const {
-  const uint32_t* const sums = sums_.get();
-  if (instruction.ir->type != Type::f16) {
-    return for_each_sum(result / 2, result % 2,
-                        [&](unsigned lane, uint32_t at) { row[lane] = sums[at]; });
-  }
-  std::array<Row<uint32_t>, 2> halves;
-  for (uint32_t odd = 0; odd < 2; ++odd) {
-    for_each_sum(result, odd, [&](unsigned lane, uint32_t at) { halves[odd][lane] = sums[at]; });
-    narrow_halves(halves[odd]);
-  }
-  for (unsigned lane = 0; lane < warp_size; ++lane)
-    row[lane] = halves[0][lane] | halves[1][lane] << 16U;
+  run_vectorized<collect_tile>(sums_.get(), place_of_result(result, instruction.ir->type), row);
 }
 
 }  // namespace cujit::sim

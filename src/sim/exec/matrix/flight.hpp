@@ -58,7 +58,7 @@ struct Flight : std::enable_shared_from_this<Flight> {
   /// The flight whose results it adds to, if it takes them all, in order.
   std::shared_ptr<const Flight> predecessor;
   std::vector<Addend> addends;
-  /// By result: the registers and flights that wait for it.
+  /// By half of a result: the registers and flights that wait for it.
   std::vector<std::uint32_t> takers;
   std::vector<AsyncAccess::Range> ranges;  ///< Of shared memory, for an observer.
 

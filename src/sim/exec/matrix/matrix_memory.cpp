@@ -4,8 +4,9 @@
 #include <cstring>
 
 #include "sim/exec/instructions/families.hpp"
-#include "sim/exec/matrix/register_rows.hpp"
+#include "sim/exec/matrix/tiles.hpp"
 #include "sim/exec/run/memory.hpp"
+#include "sim/ir/fragment.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -73,8 +74,7 @@ void move_tiles(Lanes& lanes, const Instruction& instruction) {
               reinterpret_cast<std::byte*>(tiles.data()));
   for (unsigned i = 0; !stores && i < count; ++i) {
     if (mode.extra > transposes) transpose(tiles[i]);
-    RegisterRows::set_row(lanes, instruction.operands[1 + i],
-                          reinterpret_cast<const uint32_t*>(&tiles[i]));
+    set_row(lanes, instruction.operands[1 + i], reinterpret_cast<const uint32_t*>(&tiles[i]));
   }
 }
 
@@ -82,56 +82,82 @@ void transpose_tile(Lanes& lanes, const Instruction& instruction) {
   alignas(32) Tile tile;
   std::memcpy(&tile, lanes.row<uint32_t>(instruction.operands[2]), sizeof tile);
   transpose(tile);
-  RegisterRows::set_row(lanes, instruction.operands[1], reinterpret_cast<const uint32_t*>(&tile));
+  set_row(lanes, instruction.operands[1], reinterpret_cast<const uint32_t*>(&tile));
+}
+
+/// Eight registers of doubles.
+using FragmentBytes = std::array<std::byte, 8 * sizeof(Row<uint64_t>)>;
+
+/// Between a matrix with no gaps and the rows of its registers, end to end.
+template <std::size_t Size>
+void reorder(const ir::StoredFragment& fragment, bool stores, std::byte* __restrict matrix,
+             std::byte* __restrict rows) {
+  const std::uint16_t* const offsets = fragment.offsets.data();
+  const std::size_t count = fragment.offsets.size();
+  if (stores) {
+    for (std::size_t i = 0; i < count; ++i) std::memcpy(matrix + i * Size, rows + offsets[i], Size);
+    return;
+  }
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < count; ++i) std::memcpy(rows + offsets[i], matrix + i * Size, Size);
 }
 
 /// Operands: members, the fragment's registers, the matrix's address, and its stride in elements.
 /// Both are the same in all lanes. The lanes share out the matrix in the largest aligned pieces.
-template <class Element>
 void move_fragment(Lanes& lanes, const Instruction& instruction) {
-  const auto& fragment = instruction.ir->detail<ir::Fragment>();
+  static constexpr std::array reorderings{reorder<1>, reorder<2>, reorder<4>, reorder<8>,
+                                          reorder<16>};
+  const auto& fragment = instruction.ir->detail<ir::StoredFragment>();
+  const auto reordering = reorderings[static_cast<std::size_t>(std::countr_zero(fragment.piece))];
   AccessMode mode = access_of(instruction);
   const bool stores = mode.kind == AccessKind::write;
   const Slot* const slots = instruction.operands + 1;
   const unsigned leader = first_lane(lanes.mask);
+  const uint64_t element = mode.size;
   const uint64_t base = lanes.row<uint64_t>(slots[fragment.registers])[leader];
-  const uint64_t stride =
-      lanes.row<uint32_t>(slots[fragment.registers + 1])[leader] * sizeof(Element);
-  const uint64_t line = fragment.line * sizeof(Element);
-  const uint64_t piece = std::max(
-      uint64_t{1} << std::countr_zero(base | stride | line | tile_row_bytes), sizeof(Element));
-  mode.size = static_cast<std::uint8_t>(piece);
+  const uint64_t stride = lanes.row<uint32_t>(slots[fragment.registers + 1])[leader] * element;
+  const uint64_t line = fragment.line * element;
+  const int piece_bits =
+      std::max(std::countr_zero(base | stride | line | tile_row_bytes), std::countr_zero(element));
+  mode.size = static_cast<std::uint8_t>(1 << piece_bits);
 
-  alignas(32) std::array<Element, 8 * sizeof(Row<uint64_t>) / sizeof(Element)> elements;
-  if (lanes.mask != all_lanes) elements = {};
-  if (stores) RegisterRows{lanes, slots, fragment}.gather<Element>(fragment, elements.data());
-  const uint64_t bytes = fragment.offsets.size() * sizeof(Element);
+  alignas(32) FragmentBytes matrix;
+  alignas(32) FragmentBytes rows;
+  const std::size_t row_bytes = warp_size * size_of(fragment.register_type());
+  for (std::size_t i = 0; stores && i < fragment.distinct; ++i) {
+    std::memcpy(&rows[i * row_bytes], lanes.row<uint32_t>(slots[i]), row_bytes);
+  }
+  if (stores) reordering(fragment, true, matrix.data(), rows.data());
+  if (!stores && lanes.mask != all_lanes) matrix = {};
+
+  const uint64_t pieces = fragment.distinct * row_bytes >> piece_bits;
   const int line_bits = std::countr_zero(line);
-  for (uint64_t done = 0; done < bytes; done += warp_size * piece) {
+  for (uint64_t done = 0; done < pieces; done += warp_size) {
     Addresses addresses;
-    for (unsigned lane = 0; lane < warp_size; ++lane) {
-      const uint64_t at = done + lane * piece;
+    for (uint64_t lane = 0; lane < warp_size; ++lane) {
+      const uint64_t at = (done + lane) << piece_bits;
       addresses[lane] = base + (at >> line_bits) * stride + (at & (line - 1));
     }
     move_pieces(warp_of(lanes), instruction, mode, addresses,
-                static_cast<unsigned>(std::min<uint64_t>((bytes - done) / piece, warp_size)),
-                reinterpret_cast<std::byte*>(elements.data()) + done);
+                static_cast<unsigned>(std::min<uint64_t>(pieces - done, warp_size)),
+                &matrix[done << piece_bits]);
   }
   if (stores) return;
-  RegisterRows rows;
-  rows.scatter<Element>(fragment, elements.data());
-  rows.store(lanes, slots, fragment);
+  reordering(fragment, false, matrix.data(), rows.data());
+  for (std::size_t i = 0; i < fragment.registers; ++i) {
+    const std::byte* const row = &rows[(i & (fragment.distinct - 1)) * row_bytes];
+    if (fragment.type == Type::f64) {
+      set_row(lanes, slots[i], reinterpret_cast<const uint64_t*>(row));
+    } else {
+      set_row(lanes, slots[i], reinterpret_cast<const uint32_t*>(row));
+    }
+  }
 }
 
 Choice choose_matrix_access(const ir::Instruction& step) {
-  const uint32_t mode = step.access.pack();
-  if (step.opcode == Opcode::move_tiles) return {vectorized<move_tiles>(), mode};
-  switch (step.access.size) {
-    case 1: return {move_fragment<std::uint8_t>, mode};
-    case 2: return {move_fragment<std::uint16_t>, mode};
-    case 4: return {move_fragment<uint32_t>, mode};
-    default: return {move_fragment<uint64_t>, mode};
-  }
+  return {
+      step.opcode == Opcode::move_tiles ? vectorized<move_tiles>() : vectorized<move_fragment>(),
+      step.access.pack()};
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "sim/exec/matrix/exponents.hpp"
+#include "sim/exec/matrix/tiles.hpp"
 #include "sim/exec/matrix/twin.hpp"
 
 namespace cujit::sim {
@@ -14,10 +14,9 @@ namespace {
 
 using std::uint32_t;
 
-// Eight rows. Functions take them by reference, since their ABI depends on the instruction set.
+// Eight rows, as with Words.
 using Floats [[gnu::vector_size(32)]] = float;
 using Ints [[gnu::vector_size(32)]] = std::int32_t;
-using Words [[gnu::vector_size(32)]] = std::uint32_t;
 using Shorts [[gnu::vector_size(32)]] = std::int16_t;
 
 constexpr uint32_t float_nan = 0x7fff'ffff;
@@ -119,7 +118,7 @@ struct EightSums {
       bits &= static_cast<std::int32_t>(kept_bits(summation));
     }
     bits |= total & (bits != 0) & std::numeric_limits<std::int32_t>::min();
-    std::memcpy(to, &bits, sizeof bits);
+    store_vector(to, bits);
   }
 };
 
@@ -135,8 +134,8 @@ void add_float_column(const Summation& summation, const Strip& a, const Shorts* 
   }
   EightSums upper;
   EightSums lower;
-  std::memcpy(&upper.addend, sums, sizeof(Ints));
-  std::memcpy(&lower.addend, sums + 8, sizeof(Ints));
+  load_vector(upper.addend, sums);
+  load_vector(lower.addend, sums + 8);
   upper.align(summation, reinterpret_cast<Ints>(reinterpret_cast<Words>(largest) << 16) >> 16);
   lower.align(summation, reinterpret_cast<Ints>(largest) >> 16);
 
@@ -180,13 +179,13 @@ void add_integer_column(const Summation& summation, const Strip& a, const Column
     const auto products =
         reinterpret_cast<Words>(__builtin_convertvector(totals[half] + totals[half + 2], Ints));
     Words addend;
-    std::memcpy(&addend, sums + 8 * half, sizeof addend);
+    load_vector(addend, sums + 8 * half);
     Words sum = addend + products;
     if (summation.saturates) {
       const auto overflow = reinterpret_cast<Ints>((addend ^ sum) & (products ^ sum));
       sum = overflow < 0 ? 0x7fff'ffffU + (addend >> 31) : sum;
     }
-    std::memcpy(sums + 8 * half, &sum, sizeof sum);
+    store_vector(sums + 8 * half, sum);
   }
 }
 

@@ -12,9 +12,9 @@ template <auto Function, class... Arguments>
 #endif
 
 /// Calls `Function`, built for the best instruction set of this CPU, as `vectorized` builds a
-/// handler.
+/// handler. A handler that is built so does not get another copy.
 template <auto Function, class... Arguments>
-void run_vectorized(const Arguments&... arguments) {
+[[gnu::noinline]] void run_vectorized(const Arguments&... arguments) {
 #ifdef __x86_64__
   static const bool is_wide = has_wide_vectors();
   if (is_wide) return run_wide<Function>(arguments...);

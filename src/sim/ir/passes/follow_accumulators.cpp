@@ -8,8 +8,11 @@
 namespace cujit::sim::ir {
 namespace {
 
+/// Whether it only copies, joins or splits whole halves of words.
 bool is_plain_copy(const Instruction& instruction) {
-  return instruction.opcode == Opcode::move && size_of(instruction.type) == 4;
+  const Opcode opcode = instruction.opcode;
+  return (opcode == Opcode::move || opcode == Opcode::pack || opcode == Opcode::unpack) &&
+         size_of(instruction.type) >= 2 && size_of(instruction.from) >= 2;
 }
 
 /// What may be in flight at a place. A wait leaves alone what is not committed.
@@ -57,8 +60,9 @@ std::vector<bool> pin_registers(Function& function, const std::vector<InFlight>&
   for (std::size_t i = 0; i < starts.size(); ++i) {
     InFlight state = starts[i];
     for (const Instruction& instruction : function.blocks[i].code) {
-      if (state.any() && is_plain_copy(instruction) && instruction.operands[1].is_register) {
-        copies[instruction.operands[1].index()].push_back(instruction.operands[0].index());
+      for (const Value& from : instruction.sources()) {
+        if (!state.any() || !is_plain_copy(instruction) || !from.is_register) continue;
+        for (const Value& to : instruction.results()) copies[from.index()].push_back(to.index());
       }
       state.pass(instruction);
       if (instruction.opcode != Opcode::warpgroup_multiply) continue;
@@ -93,8 +97,10 @@ void append_in_flight(const Function& function, const std::vector<bool>& may_awa
       (instruction.opcode == Opcode::ret && !function.is_kernel)) {
     first.opcode = Opcode::warpgroup_wait;
     first.variant = every_product;
-  } else if (is_plain_copy(instruction) && is_pinned(instruction.operands[0])) {
-    instruction.opcode = Opcode::warpgroup_copy;
+  } else if (is_plain_copy(instruction) && std::ranges::any_of(instruction.results(), is_pinned)) {
+    static_cast<Operation&>(first) = {Opcode::warpgroup_rename, instruction.type, 0,
+                                      instruction.result_count, instruction.from};
+    first.operands = instruction.operands;
   } else {
     instruction.for_each_read([&](const Value& value) {
       if (may_await[value.index()]) first.operands.push_back(value);

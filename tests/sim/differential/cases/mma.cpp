@@ -91,10 +91,10 @@ void add_strided_wmma(Group& group, std::string_view shape, std::string_view fac
       move("load.a", first, factor), register_list("%m", 0, a), move("load.b", second, factor),
       register_list("%m", 8, b), move("load.c", first, sum), sums, move("store.d", second, sum),
       stride);
-  const auto types = factor == "f16" ? fmt::format("{0}.{0}", sum)
-                                     : fmt::format("{0}.{1}.{1}.{0}", sum, factor);
-  group.add(fmt::format("wmma.mma.sync.aligned.{}.{}.{}", layouts, shape, types), "b32 =",
-            {.body = body, .threads = 32});
+  const auto types =
+      factor == "f16" ? fmt::format("{0}.{0}", sum) : fmt::format("{0}.{1}.{1}.{0}", sum, factor);
+  group.add(fmt::format("wmma.mma.sync.aligned.{}.{}.{}", layouts, shape, types),
+            "b32 =", {.body = body, .threads = 32});
 }
 
 }  // namespace
@@ -116,6 +116,8 @@ void add_mma_cases(Group& group) {
                        static_cast<Spread>(selector));
     }
   }
+  add_warp_product(group, floats[2], Spread::faint);
+  add_warp_product(group, floats[3], Spread::faint);
   for (const auto* a : {"e4m3", "e5m2"}) {
     for (const auto* b : {"e4m3", "e5m2"}) {
       for (const auto* d : {"f32", "f16"}) {
@@ -133,7 +135,8 @@ void add_mma_cases(Group& group) {
     }
   }
   add_every_spread(group, {8, 4, "f64", "f64", "f64"});
-  for (const int k : {4, 8, 16}) add_warp_product(group, {16, k, "f64", "f64", "f64"}, Spread::wide);
+  for (const int k : {4, 8, 16})
+    add_warp_product(group, {16, k, "f64", "f64", "f64"}, Spread::wide);
 
   for (const auto* layouts : {"row.col", "col.row"}) {
     add_strided_wmma(group, "m16n16k16", "f16", "f32", 8, 8, 8, layouts);

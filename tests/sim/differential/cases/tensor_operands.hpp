@@ -17,8 +17,10 @@ enum class Spread : std::uint8_t {
   wide,     ///< Finite, of many sizes.
   tiny,     ///< Zeros, subnormals and their neighbours.
   special,  ///< Of any size, with infinities and NaNs.
+  faint,    ///< Of bf16 and tf32: such that products are among a float's least. C is zero.
 };
-inline constexpr std::string_view spread_names[] = {"exact", "mild", "wide", "tiny", "special"};
+inline constexpr std::string_view spread_names[] = {"exact", "mild",    "wide",
+                                                    "tiny",  "special", "faint"};
 
 struct Element {
   struct Mask {
@@ -28,15 +30,15 @@ struct Element {
 
   std::string_view name;
   unsigned bytes;
-  Mask masks[5];  ///< For one element, by Spread.
+  Mask masks[6];  ///< For one element, by Spread.
 };
 
 // clang-format off
 inline constexpr Element elements[] = {
     {"f16", 2, {{0x8600, 0x3800}, {0x8fff, 0x3000}, {0xbfff, 0}, {0x8601, 0}, {0xfc01, 0}}},
-    {"bf16", 2, {{0x80c0, 0x3f00}, {0x81ff, 0x3e00}, {0x8fff, 0x3000}, {0x81c1, 0x1e00}, {0xf801, 0x0780}}},
+    {"bf16", 2, {{0x80c0, 0x3f00}, {0x81ff, 0x3e00}, {0x8fff, 0x3000}, {0x81c1, 0x1e00}, {0xf801, 0x0780}, {0x81ff, 0x1a00}}},
     {"f32", 4, {{0x80c00000, 0x3f000000}, {0x83ffffff, 0x40000000}, {0x9fffffff, 0x20000000}, {0x80c00001, 0}, {0xf8000001, 0x07800000}}},
-    {"tf32", 4, {{0x80c00000, 0x3f000000}, {0x81ffffff, 0x3e000000}, {0x8fffffff, 0x30000000}, {0x81c03000, 0x1e000000}, {0xf8003000, 0x07800000}}},
+    {"tf32", 4, {{0x80c00000, 0x3f000000}, {0x81ffffff, 0x3e000000}, {0x8fffffff, 0x30000000}, {0x81c03000, 0x1e000000}, {0xf8003000, 0x07800000}, {0x81ffffff, 0x1a000000}}},
     {"e4m3", 1, {{0x8c, 0x30}, {0x9f, 0x20}, {0xdf, 0}, {0x89, 0}, {0xff, 0}}},
     {"e5m2", 1, {{0x86, 0x38}, {0x8f, 0x30}, {0xbf, 0}, {0x85, 0}, {0xfd, 0}}},
     {"f64", 4, {{0x80180000, 0x3fe00000}, {0x803fffff, 0x3fc00000}, {0x81ffffff, 0x3e000000}, {0x80180001, 0}, {0x80ffffff, 0x5f000000}}},

@@ -32,7 +32,9 @@ struct GroupProduct {
 constexpr unsigned half_of_tiles = 16384;
 
 std::string describe(std::string_view to, const Placing& placing, unsigned half) {
-  const std::uint64_t mode = placing.swizzle == 0 ? 0 : placing.swizzle == 32 ? 3 : 128 / placing.swizzle;
+  const std::uint64_t mode = placing.swizzle == 0    ? 0
+                             : placing.swizzle == 32 ? 3
+                                                     : 128 / placing.swizzle;
   const std::uint64_t fields = mode << 62U | std::uint64_t{placing.phase} << 49U |
                                std::uint64_t{placing.stride / 16} << 32U |
                                placing.leading / 16 << 16U;
@@ -54,9 +56,10 @@ void add_group_product(Group& group, const GroupProduct& form, const std::string
       "@%p bra fill; fence.proxy.async; bar.sync 0; ",
       2 * half_of_tiles, seed_noise, half_of_tiles,
       draw("%r3", a, form.spread) + draw("%r4", element_named(form.b), form.spread), half_of_tiles);
-  body += draw("%r", 4, 4, a, form.spread) + draw("%d", 0, d_count, d, form.spread) +
-          draw_metadata(a) + describe("%x0", form.placing, 0) + describe("%x1", form.placing, 1) +
-          fmt::format("setp.{}.u32 %p, %r0, 1; wgmma.fence.sync.aligned; ", form.adds ? "ne" : "eq");
+  body +=
+      draw("%r", 4, 4, a, form.spread) + draw("%d", 0, d_count, d, form.spread) + draw_metadata(a) +
+      describe("%x0", form.placing, 0) + describe("%x1", form.placing, 1) +
+      fmt::format("setp.{}.u32 %p, %r0, 1; wgmma.fence.sync.aligned; ", form.adds ? "ne" : "eq");
 
   std::string operands = fmt::format("{}, {}, %x1", register_list("%d", 0, d_count),
                                      form.a_in_registers ? register_list("%r", 4, 4) : "%x0");
@@ -69,12 +72,13 @@ void add_group_product(Group& group, const GroupProduct& form, const std::string
   for (int i = 0; i < form.repeats; ++i) {
     body += fmt::format("$op {}; wgmma.commit_group.sync.aligned; add.u64 %x1, %x1, 2; ", operands);
   }
-  group.add(fmt::format("wgmma.mma_async{}.sync.aligned.m64n{}k{}{}.{}.{}.{}", is_sparse ? ".sp" : "",
-                        form.n, (is_sparse ? 64 : 32) / a.bytes, form.suffix, form.d, form.a, form.b),
-            fmt::format("b32*{} =", d_count),
-            {.body = body + "wgmma.wait_group.sync.aligned 0;",
-             .note = note + (form.a_in_registers ? "-registers" : ""),
-             .threads = 128});
+  group.add(
+      fmt::format("wgmma.mma_async{}.sync.aligned.m64n{}k{}{}.{}.{}.{}", is_sparse ? ".sp" : "",
+                  form.n, (is_sparse ? 64 : 32) / a.bytes, form.suffix, form.d, form.a, form.b),
+      fmt::format("b32*{} =", d_count),
+      {.body = body + "wgmma.wait_group.sync.aligned 0;",
+       .note = note + (form.a_in_registers ? "-registers" : ""),
+       .threads = 128});
 }
 
 void add_from_both_places(Group& group, GroupProduct form, const std::string& note) {
@@ -107,10 +111,10 @@ void add_offsets(Group& group) {
     for (const bool transposed : {false, true}) {
       for (const auto& [start, phase] :
            {std::pair{32U, 0U}, {96U, 0U}, {384U, 0U}, {384U, 3U}, {704U, 5U}, {0U, 2U}}) {
-        add_group_product(
-            group, {.n = 72, .placing = {swizzle, 2048, 1024, start, phase, transposed}},
-            fmt::format("swizzle-{}-at-{}-base-{}{}", swizzle, start, phase,
-                        transposed ? "-transposed" : ""));
+        add_group_product(group,
+                          {.n = 72, .placing = {swizzle, 2048, 1024, start, phase, transposed}},
+                          fmt::format("swizzle-{}-at-{}-base-{}{}", swizzle, start, phase,
+                                      transposed ? "-transposed" : ""));
       }
     }
   }
@@ -141,6 +145,8 @@ void add_wgmma_cases(Group& group) {
     form.selector = element_named(form.a).bytes == 1 ? 0 : 1;
     add_arithmetic(group, form);
   }
+  add_group_product(group, {"f32", "bf16", "bf16", 64, Spread::faint}, "faint");
+  add_group_product(group, {"f32", "tf32", "tf32", 64, Spread::faint}, "faint");
   for (const auto* a : {"s8", "u8"}) {
     for (const auto* b : {"s8", "u8"}) {
       for (const int selector : {-1, 0}) {

@@ -7,15 +7,12 @@ namespace cujit::sim::ir {
 
 enum class MatrixRole : std::uint8_t { a, b, accumulator };
 
-/// The order in which a Fragment lists its elements.
-enum class Listing : std::uint8_t { by_rows, by_columns, for_product };
-
-/// The layout that `mma` defines. `wmma` leaves its own open, and uses this one, tiled.
 /// Unsupported if the shape cannot be tiled with `type`.
 Fragment make_fragment(const Decoder& decoder, MatrixRole role, Shape shape, Type type,
-                       bool is_wmma, Listing listing = Listing::for_product);
+                       bool is_wmma);
 
-/// The layout of `mma.m8n8k4` on halves, which multiplies four pairs of matrices at once.
-Fragment make_quad_fragment(MatrixRole role, Type type, bool is_row_major);
+/// `wmma` leaves its layout open, and uses the one that `mma` defines, tiled.
+StoredFragment place_fragment(const Fragment& fragment, MatrixRole role, Shape shape,
+                              bool is_by_rows);
 
 }  // namespace cujit::sim::ir

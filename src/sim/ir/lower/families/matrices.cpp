@@ -81,11 +81,16 @@ void decode_matrix_product(Decoder& decoder, bool is_wmma) {
   if (is_wmma && a == Type::tf32 && shape.k == 8) product.steps = 2;
 
   if (shape == Shape{8, 8, 4} && a == Type::f16 && b == a) {
-    product.count = 4;
-    product.d = make_quad_fragment(MatrixRole::accumulator, d == Type::f16 ? d : Type::f32, true);
-    product.a = make_quad_fragment(MatrixRole::a, a, *a_layout == 0);
-    product.b = make_quad_fragment(MatrixRole::b, b, *b_layout == 0);
-    product.c = make_quad_fragment(MatrixRole::accumulator, c == Type::f16 ? c : Type::f32, true);
+    const auto sums = [&](Type type) {
+      if (type != Type::f16 && type != Type::f32) decoder.unsupported("this type");
+      return Fragment{type, 2 * size_of(type), 2 * size_of(type)};
+    };
+    product.is_in_quads = true;
+    product.is_a_by_rows = *a_layout == 0;
+    product.is_b_by_rows = *b_layout == 0;
+    product.d = sums(d);
+    product.a = product.b = {a, 2, 2};
+    product.c = sums(c);
   } else {
     if (!is_wmma && (*a_layout != 0 || *b_layout != 1)) decoder.malformed("it must be .row.col");
     const Shape stored{shape.m, shape.n, is_sparse ? shape.k / 2 : shape.k};
@@ -104,7 +109,7 @@ void decode_matrix_product(Decoder& decoder, bool is_wmma) {
     sources.push_back(decoder.source(4, Type::b32));
     product.selector = accept_selector(decoder, shape, a);
   }
-  decoder.emit({Opcode::multiply_matrices, d, 0, 0, a}, results, sources).keep(std::move(product));
+  decoder.emit({Opcode::multiply_matrices, d, 0, 0, a}, results, sources).keep(product);
 }
 
 void decode_mma(Decoder& decoder) { decode_matrix_product(decoder, false); }
@@ -158,8 +163,8 @@ void decode_wmma(Decoder& decoder) {
   const bool stores = *direction == 1;
   const Shape shape = accept_shape(decoder);
   const MatrixRole role = static_cast<MatrixRole>(std::min(*matrix, 2U));
-  Fragment fragment = make_fragment(decoder, role, shape, decoder.type(), true,
-                                    *layout == 0 ? Listing::by_rows : Listing::by_columns);
+  const StoredFragment fragment = place_fragment(
+      make_fragment(decoder, role, shape, decoder.type(), true), role, shape, *layout == 0);
   const AccessMode mode{.space = accept_space(decoder),
                         .kind = stores ? AccessKind::write : AccessKind::read,
                         .size = static_cast<std::uint8_t>(size_of(fragment.type))};
