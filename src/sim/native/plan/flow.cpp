@@ -40,7 +40,7 @@ bool is_stepped(const ir::Instruction& step, const ir::Function& function) {
                                       fence_proxy,
                                       map_to_block,
                                       rank_of_address,
-                                      warpgroup_copy,
+                                      warpgroup_rename,
                                       warpgroup_touch,
                                       jump};
   if (step.opcode == exit) return !function.is_kernel;
