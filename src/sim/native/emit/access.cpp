@@ -34,7 +34,7 @@ class AccessEmitter {
     auto layout = is_local_ ? std::nullopt : LaneLayout::of(address.shape, bits_, count_, stores_);
     if (is_single) {
       const Expr at = address.base.resized(64);
-      either_way(holds(at, size_), [&] { access_once(host(at)); });
+      either_way(holds(at), [&] { access_once(host(at)); });
     } else if (layout) {
       access_linear(address, *layout);
     } else if (address.base.bits() == 32) {
@@ -79,12 +79,13 @@ class AccessEmitter {
     return is_zero(holds.spread().as(integer_type(warp_size)) & emitter_.lanes());
   }
 
-  /// Whether `bytes` at `address` are in the window, and that is aligned.
-  [[nodiscard]] Expr holds(Expr address, std::uint64_t bytes) const {
-    if (is_proven_) return integer(1, 1);
-    const Expr offset = address - begin_;
-    return compare(LLVMIntSGE, offset | (window_size_ - wide(bytes) - offset), wide(0)) &
-           is_zero(address & (alignment_ - 1));
+  /// Whether `bytes` at `offset` from its start are in the window.
+  [[nodiscard]] Expr fits(Expr offset, std::uint64_t bytes) const {
+    return compare(LLVMIntULT, offset, intrinsic("llvm.usub.sat", {window_size_, wide(bytes - 1)}));
+  }
+  [[nodiscard]] Expr is_aligned(Expr address) const { return is_zero(address & (alignment_ - 1)); }
+  [[nodiscard]] Expr holds(Expr address) const {
+    return is_proven_ ? integer(1, 1) : fits(address - begin_, size_) & is_aligned(address);
   }
 
   template <class Fast>
@@ -132,25 +133,28 @@ class AccessEmitter {
   }
 
   void access_linear(const Term& address, LaneLayout& layout) {
-    Expr is_valid = integer(1, 1);
+    Expr furthest = wide(0);
+    Expr low_bits = wide(0);
+    std::int64_t span = 0;
     for (LaneLayout::Group& group : layout.groups) {
       Expr start = address.base + static_cast<std::uint64_t>(group.low);
       if (address.stride)
         start = start + address.stride * start.like(static_cast<std::uint64_t>(group.step));
       start = start.resized(64);
-      is_valid = is_valid & holds(start, static_cast<std::uint64_t>(group.high - group.low));
+      if (!is_proven_) furthest = intrinsic("llvm.umax", {furthest, start - begin_});
+      low_bits = low_bits | start;
+      span = std::max(span, group.high - group.low);
       group.start = host(start);
       if (!emitter_.accesses.is_streamed[emitter_.position()]) continue;
       // The warps or blocks that come next most likely want what lies a little further on.
-      for (std::int64_t line = 0; line < std::min<std::int64_t>(group.high - group.low, 512);
-           line += 64) {
-        intrinsic("llvm.prefetch", {pointer_type()},
-                  {advanced(group.start,
-                            static_cast<std::uint64_t>(
-                                line + std::min<std::int64_t>(8 * (group.high - group.low), 2048))),
-                   word(0), word(3), word(1)});
+      const auto bytes = static_cast<std::uint64_t>(group.high - group.low);
+      for (std::uint64_t line = 0; line < std::min<std::uint64_t>(bytes, 512); line += 64) {
+        prefetch(advanced(group.start, line + std::min<std::uint64_t>(8 * bytes, 2048)));
       }
     }
+    Expr is_valid = is_proven_
+                        ? integer(1, 1)
+                        : fits(furthest, static_cast<std::uint64_t>(span)) & is_aligned(low_bits);
     if (!stores_)
       return either_way(is_valid,
                         [&] { write_results([&](unsigned i) { return layout.load_element(i); }); });
@@ -201,9 +205,8 @@ class AccessEmitter {
   }
 
   void access_anywhere(Expr addresses) {
-    either_way(
-        in_no_lane(~holds(addresses, size_)) & compare(LLVMIntUGE, window_size_, wide(size_)),
-        [&] { access_runs_or_each(host(wide(0)), addresses, 1, begin_); });
+    either_way(in_no_lane(~holds(addresses)),
+               [&] { access_runs_or_each(host(wide(0)), addresses, 1, begin_); });
   }
 
   static LanePattern numbers(std::int64_t step) {
@@ -236,7 +239,13 @@ class AccessEmitter {
   }
 
   void access_each(Expr origin, Expr index, std::int64_t scale, Expr safe) {
-    const Scattered where{registers_, emitter_.target, origin, index, scale, emitter_.lanes()};
+    const Scattered where{registers_,
+                          emitter_.target,
+                          origin,
+                          index,
+                          scale,
+                          emitter_.lanes(),
+                          record_ != nullptr && step_.access.space == Space::global};
     if (stores_) return store_scattered(where, values());
     const std::vector<Expr> loaded = load_scattered(where, safe, bits_, count_);
     write_results([&](unsigned i) { return loaded[i]; });

@@ -126,6 +126,9 @@ void store(Expr value, Expr pointer, Memory memory);
 Expr indexed(Expr pointer, Expr index, std::int64_t scale);
 /// The lanes that are left out get zero.
 Expr gather(LLVMTypeRef type, Expr pointers, Expr lanes, Memory memory);
+inline void prefetch(Expr pointer) {
+  intrinsic("llvm.prefetch", {pointer_type()}, {pointer, word(0), word(3), word(1)});
+}
 /// Says which memory a call to an intrinsic accesses.
 Expr accessing(Expr call, Memory memory);
 /// A place on the stack, which starts as zeros.

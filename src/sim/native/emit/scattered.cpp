@@ -28,6 +28,8 @@ std::vector<Expr> load_records(const Scattered& where, Expr index, unsigned bits
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     const Expr pointer = indexed(where.origin, cell_of(row, index.bits(), word(lane)), where.scale);
     const Expr record = load(lanes_of(integer_type(bits), count), pointer, Memory::device);
+    // Lanes that walk along rows of their own are often followed by the next warp's.
+    if (where.is_walking) prefetch(advanced(pointer, 2048));
     records.push_back(padded == count ? record : picked(record, record, padding));
   }
   // Taking the even and the odd elements, again and again, needs the fewest shuffles.

@@ -16,6 +16,7 @@ struct Scattered {
   Expr index;
   std::int64_t scale = 1;
   Expr lanes;  ///< As a word.
+  bool is_walking = false;
 };
 
 /// `count` neighbouring elements of `bits` in each lane. `safe` is an index that may be read.
