@@ -23,8 +23,6 @@ inline constexpr std::uint64_t frame_bytes = std::uint64_t{512} << 10U;
 inline constexpr std::uint64_t shared_bytes = std::uint64_t{1} << 20U;
 /// Of one function's live registers, and of an image's constants, 32 lanes wide.
 inline constexpr std::uint64_t row_bytes = std::uint64_t{256} << 20U;
-/// The sum over all `brx` instructions of their tables' lengths: each decodes to a branch a label.
-inline constexpr std::uint64_t branch_cases = std::uint64_t{1} << 20U;
 /// The sum over all kernels of the functions, calls and shared variables that each reaches.
 inline constexpr std::uint64_t call_graph_steps = 50'000'000;
 inline constexpr unsigned newest_version = 99;

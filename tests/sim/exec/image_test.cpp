@@ -80,14 +80,18 @@ TEST(Image, RefusesMalformedInstructionsWithTheirLine) {
   }
 }
 
+std::string repeated(std::string_view piece, std::size_t count) {
+  return fmt::to_string(fmt::join(std::vector(count, piece), ""));
+}
+
+TEST(Image, ManyJumpsThroughOneLongTableTakeCodeInProportionToTheText) {
+  const std::string text = kernel_ptx("a: t: .branchtargets a" + repeated(", a", 1000) + ";" +
+                                      repeated("@%p0 brx.idx %t, t;", 1000));
+  EXPECT_LT(Image{PtxSource{text}}.program().routines[0].code.size(), 10'000U);
+}
+
 TEST(Image, RefusesASmallTextThatWouldDecodeToMuch) {
-  const auto repeated = [](std::string_view piece, std::size_t count) {
-    return fmt::to_string(fmt::join(std::vector(count, piece), ""));
-  };
   const std::pair<std::string, const char*> cases[] = {
-      {kernel_ptx("a: t: .branchtargets a" + repeated(", a", 10'000) + ";" +
-                  repeated("brx.idx 0, t;", 10'000)),
-       "branch cases are past the limit"},
       {kernel_ptx("ld" + repeated(".ca", 1025) + ";"), "too many modifiers"},
       {kernel_ptx(".shared .b8 s[0x100001]; st.shared.b8 [s], 1;"), "bytes of shared memory"},
       {module(".entry k(.param .b8 p[32765]) {}"), "bytes of parameters"},

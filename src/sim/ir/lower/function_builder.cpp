@@ -289,12 +289,35 @@ Value FunctionBuilder::compute(const Operation& operation, Type result, const Va
   return emit(operation, {temporary(result)}, sources).operands[0];
 }
 
-void FunctionBuilder::emit_jump(std::string_view label, std::optional<Value> condition) {
+void FunctionBuilder::emit_jump(std::string_view label) {
   const Binding* const target = find_local(label);
   if (target == nullptr || target->kind != Binding::Kind::label) {
     malformed(fmt::format("there is no label '{}'", label));
   }
-  emit_jump_to(target->place, condition.value_or(guard_));
+  emit_jump_to(target->place, guard_);
+}
+
+void FunctionBuilder::emit_indexed_jump(const ptx::BranchTargets& table, Value index) {
+  const auto [entry, is_new] = dispatches_.try_emplace(&table);
+  Dispatch& dispatch = entry->second;
+  if (is_new) {
+    dispatch = {temporary(Type::u32), add_block()};
+    function_.registers.back().name = table.name;
+    const std::uint32_t home = std::exchange(block_, dispatch.block);
+    const Value guard = guard_;
+    for (std::uint32_t number = 0; const std::string_view label : table.labels) {
+      guard_ = always;
+      guard_ = compute({Opcode::compare, Type::u32}, Type::pred,
+                       {dispatch.index, Value::constant(number++, Type::u32)});
+      emit_jump(label);
+    }
+    guard_ = always;
+    emit_stop(Opcode::miss_cases);
+    block_ = home;
+    guard_ = guard;
+  }
+  emit({Opcode::move, Type::u32}, {dispatch.index}, {index});
+  emit_jump_to(dispatch.block, guard_);
 }
 
 void FunctionBuilder::emit_jump_to(std::uint32_t label, Value condition) {

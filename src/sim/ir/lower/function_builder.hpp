@@ -71,8 +71,9 @@ class FunctionBuilder {
 
   Instruction& emit(const Operation& operation, const Values& results, const Values& sources);
   Value compute(const Operation& operation, Type result, const Values& sources);
-  /// A branch to `label` of the lanes in `condition`, or else of those that pass the guard.
-  void emit_jump(std::string_view label, std::optional<Value> condition = std::nullopt);
+  void emit_jump(std::string_view label);
+  /// To the label of `table` that `index` counts to.
+  void emit_indexed_jump(const ptx::BranchTargets& table, Value index);
   /// For an opcode whose role is to stop.
   Instruction& emit_stop(Opcode opcode);
   void emit_return();
@@ -91,6 +92,12 @@ class FunctionBuilder {
     Operation operation;
     Value to;
     Values from;
+  };
+
+  /// The tests of an index against a table. All jumps through that table share them.
+  struct Dispatch {
+    Value index;
+    std::uint32_t block = 0;
   };
 
   std::uint32_t add_block();
@@ -135,6 +142,7 @@ class FunctionBuilder {
   std::vector<std::uint64_t> frame_ends_;  // By open block: where its `.param` variables end.
   std::uint32_t register_declarations_ = 0;
   std::optional<std::uint32_t> epilogue_;  // Its label, if it has `.reg` results to store.
+  std::unordered_map<const ptx::BranchTargets*, Dispatch> dispatches_;
   std::unordered_map<std::uint64_t, std::uint32_t> virtual_registers_;
   std::map<ptx::SourcePosition, std::uint32_t> source_nodes_;  // The latest at each position.
 

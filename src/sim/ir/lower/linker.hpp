@@ -49,9 +49,6 @@ class Linker {
     return inner_symbols_.at(&variable);
   }
 
-  /// Counts the labels of one `brx`, and gives the program's total.
-  std::uint64_t add_branch_cases(std::size_t count) { return branch_cases_ += count; }
-
  private:
   struct Definition {
     std::uint32_t unit = 0;
@@ -90,7 +87,6 @@ class Linker {
   std::unordered_map<std::string_view, Export> exports_;
   std::unordered_map<const ptx::Variable*, std::uint32_t> inner_symbols_;
   std::unordered_map<const ptx::Relocation*, Entity> inner_targets_;
-  std::uint64_t branch_cases_ = 0;
 };
 
 }  // namespace cujit::sim::ir

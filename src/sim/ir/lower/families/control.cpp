@@ -1,10 +1,7 @@
 // Branches, and the instructions that end or pause a thread.
 
-#include <fmt/format.h>
-
 #include "sim/ir/lower/families/families.hpp"
 #include "sim/ir/lower/function_builder.hpp"
-#include "sim/ptx/limits.hpp"
 
 namespace cujit::sim::ir {
 namespace {
@@ -21,23 +18,7 @@ void decode_brx(Decoder& decoder) {
   const Value index = decoder.source(0, Type::u32);
   const Binding* const table = function.find_local(decoder.operand(1).name);
   if (table == nullptr || table->targets == nullptr) decoder.malformed("it needs .branchtargets");
-  if (function.linker().add_branch_cases(table->targets->labels.size()) >
-      ptx::limits::branch_cases) {
-    decoder.malformed(
-        fmt::format("branch cases are past the limit of {}", ptx::limits::branch_cases));
-  }
-  for (std::uint32_t number = 0; const std::string_view label : table->targets->labels) {
-    // It takes in the guard of the `brx`, to guard a branch in its place.
-    const Value is_case = function.temporary(Type::pred);
-    const Value chosen = function.temporary(Type::pred);
-    function
-        .emit({Opcode::compare, Type::u32}, {is_case},
-              {index, Value::constant(number++, Type::u32)})
-        .guard = always;
-    function.emit({Opcode::and_, Type::pred}, {chosen}, {is_case, function.guard()}).guard = always;
-    function.emit_jump(label, chosen);
-  }
-  function.emit_stop(Opcode::miss_cases);
+  function.emit_indexed_jump(*table->targets, index);
 }
 
 void decode_ret(Decoder& decoder) {
