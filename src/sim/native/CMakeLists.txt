@@ -27,5 +27,5 @@ target_link_libraries(cujit_sim_native PRIVATE
 # LLVM is linked in and hidden, so that it never meets another in the process, such as Triton's.
 target_link_options(cujit_sim_native PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  LINKER:--gc-sections LINKER:--build-id LINKER:--no-undefined)
+  LINKER:--gc-sections LINKER:--build-id LINKER:--no-undefined LINKER:--wrap=__cxa_atexit)
 cujit_compile_together(cujit_sim_native LEVEL 1 APART plan)

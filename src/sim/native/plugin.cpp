@@ -26,7 +26,8 @@ void make_code(const NativeRequest& request, NativeCode& code) {
 }  // namespace
 
 /// No exception leaves the plugin, which has a C++ runtime of its own.
-extern "C" [[gnu::visibility("default")]] void cujit_sim_make_native_code(const NativeRequest& request, NativeCode& code, std::string& error) {
+extern "C" [[gnu::visibility("default")]] void cujit_sim_make_native_code(
+    const NativeRequest& request, NativeCode& code, std::string& error) {
   try {
     make_code(request, code);
   } catch (const std::exception& failure) {
@@ -38,3 +39,10 @@ extern "C" [[gnu::visibility("default")]] void cujit_sim_make_native_code(const 
 static_assert(std::is_same_v<decltype(&cujit_sim_make_native_code), MakeNativeCode>);
 
 }  // namespace cujit::sim::native
+
+/// Takes the place of `__cxa_atexit` in the plugin, so that LLVM's statics are never destroyed: a
+/// kernel that is queued at exit may be compiled after that.
+extern "C" int __wrap___cxa_atexit(void (* /*destroy*/)(void*), void* /*object*/,
+                                   void* /*library*/) {
+  return 0;
+}

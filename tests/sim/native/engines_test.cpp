@@ -20,7 +20,8 @@ NativeEngine make_engine(NativeEngine::Policy policy) {
 }
 
 bool is_compiled(const Simulation& simulation) {
-  return std::ranges::any_of(simulation.loaded.image().program().tiers, [](const auto& tier) { return tier.second->ready != nullptr; });
+  return std::ranges::any_of(simulation.loaded.image().program().tiers,
+                             [](const auto& tier) { return tier.second->ready != nullptr; });
 }
 
 unsigned setting(const char* name, unsigned otherwise) {
@@ -42,15 +43,19 @@ TEST(Engines, AgreeOnGeneratedKernels) {
     const auto run = [&](NativeEngine* with) {
       std::mt19937 random{seed};
       for (unsigned& word : memory) word = static_cast<unsigned>(random() >> random() % 32);
-      const LaunchResult result = simulation.run("k", {.grid = {3}, .block = blocks[seed % std::size(blocks)], .engine = with}, memory.data(), 1 + seed % 7);
-      return std::tuple{fault_of(result), result.fault ? 0 : result.thread_instructions, std::vector(memory.begin(), memory.end())};
+      const LaunchResult result = simulation.run(
+          "k", {.grid = {3}, .block = blocks[seed % std::size(blocks)], .engine = with},
+          memory.data(), 1 + seed % 7);
+      return std::tuple{fault_of(result), result.fault ? 0 : result.thread_instructions,
+                        std::vector(memory.begin(), memory.end())};
     };
     const auto [fault, instructions, words] = run(nullptr);
     const auto [native_fault, native_instructions, native_words] = run(&engine);
     EXPECT_TRUE(is_compiled(simulation));
     EXPECT_EQ(native_fault, fault);
     EXPECT_EQ(native_instructions, instructions);
-    EXPECT_EQ(std::ranges::mismatch(native_words, words).in1 - native_words.begin(), generated_words);
+    EXPECT_EQ(std::ranges::mismatch(native_words, words).in1 - native_words.begin(),
+              generated_words);
     ASSERT_FALSE(HasFailure()) << "seed " << seed << "\n" << ptx;
     completed += fault.empty() ? 1U : 0U;
   }
@@ -58,8 +63,10 @@ TEST(Engines, AgreeOnGeneratedKernels) {
 }
 
 std::string counting_to(unsigned rounds) {
-  return kernel_ptx(fmt::format("mov.u32 %r0, 0; mov.u32 %r1, %t; top: add.u32 %r0, %r0, 1; mad.lo.u32 %r1, %r1, 3, %r0;"
-                                "setp.lt.u32 %p0, %r0, {}; @%p0 bra top; st.global.u32 [%own], %r1;", rounds));
+  return kernel_ptx(fmt::format(
+      "mov.u32 %r0, 0; mov.u32 %r1, %t; top: add.u32 %r0, %r0, 1; mad.lo.u32 %r1, %r1, 3, %r0;"
+      "setp.lt.u32 %p0, %r0, {}; @%p0 bra top; st.global.u32 [%own], %r1;",
+      rounds));
 }
 
 TEST(Engines, CompileOnlyWhatProvesHotAndGoOnInMidLoop) {
@@ -84,17 +91,37 @@ TEST(Engines, CancelAnEndlessCompiledLoop) {
     while (std::atomic_ref{out[63]}.load() == 0) std::this_thread::yield();
     cancel = true;
   }};
-  const LaunchResult result = simulation.run("k", {.block = {64}, .cancel = &cancel, .engine = &engine}, out.data());
+  const LaunchResult result =
+      simulation.run("k", {.block = {64}, .cancel = &cancel, .engine = &engine}, out.data());
   EXPECT_THAT(fault_of(result), HasSubstr("cancelled"));
 }
 
 TEST(Engines, CheckAnIndexThatWrapsInSomeLanes) {
   NativeEngine engine = make_engine(NativeEngine::Policy::always);
   const std::string body =
-      "mov.u32 %r0, %ctaid.x; add.s32 %r1, %t, 0x7ffffff0; add.s32 %r2, %r1, %r0; mul.wide.s32 %x0, %r2, 4;"
+      "mov.u32 %r0, %ctaid.x; add.s32 %r1, %t, 0x7ffffff0; add.s32 %r2, %r1, %r0; mul.wide.s32 "
+      "%x0, %r2, 4;"
       "add.s64 %x1, %out, %x0; st.global.u32 [%x1+-8589934528], 1;";
   const Outcome outcome = run_ptx(body, {.block = {32}, .engine = &engine});
-  EXPECT_THAT(fault_of(outcome.result), AllOf(HasSubstr("outside every allocation"), HasSubstr("thread (16,0,0)")));
+  EXPECT_THAT(fault_of(outcome.result),
+              AllOf(HasSubstr("outside every allocation"), HasSubstr("thread (16,0,0)")));
+}
+
+TEST(Engines, RefuseAnAddressHalfWayRoundTheAddressSpace) {
+  NativeEngine engine = make_engine(NativeEngine::Policy::always);
+  const Outcome outcome =
+      run_ptx("mad.wide.u32 %x0, %t, 4, 0x7ffffffffffffff0; st.global.u32 [%x0], 1;",
+              {.block = {32}, .engine = &engine});
+  EXPECT_THAT(fault_of(outcome.result), HasSubstr("outside every allocation"));
+}
+
+TEST(Engines, KeepTheCarryAcrossAPollAndAStep) {
+  NativeEngine engine = make_engine(NativeEngine::Policy::always);
+  const Outcome outcome = run_ptx(
+      "add.cc.u32 %r0, -1, 1; ld.volatile.u32 %r1, [%own]; bar.sync 1; addc.u32 %r1, %r1, 0; "
+      "st.u32 [%own], %r1;",
+      {.grid = {5}, .block = {32}, .engine = &engine});
+  EXPECT_THAT(outcome.out, Each(5));
 }
 
 TEST(Engines, KeepCodeOnDiskAndMendADamagedEntry) {
@@ -127,7 +154,8 @@ TEST(Engines, KeepCodeOnDiskAndMendADamagedEntry) {
 
 TEST(Engines, InterpretAndSayWhyIfThePluginIsMissing) {
   std::string heard;
-  NativeEngine engine{"no-such-plugin.so", NativeEngine::Policy::always, [&](const std::string& problem) { heard += problem; }};
+  NativeEngine engine{"no-such-plugin.so", NativeEngine::Policy::always,
+                      [&](const std::string& problem) { heard += problem; }};
   EXPECT_THAT(run_ptx("st.global.u32 [%own], 7;", {.engine = &engine}).out, ElementsAre(7));
   EXPECT_THAT(heard, HasSubstr("no-such-plugin.so"));
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/exec/run/block.hpp"
+#include "sim/exec/run/cluster.hpp"
 #include "sim/exec/run/grid.hpp"
 #include "sim/exec/run/native_forms.hpp"
 #include "sim/exec/run/native_window.hpp"
@@ -91,7 +91,9 @@ NativeWarp* const* NativeRunner::execute(NativeUnit& unit, std::span<NativeWarp*
 void NativeRunner::start(Warp& warp) {
   if ((unstarted_ & lane_bit[warp.index]) == 0) return;
   unstarted_ &= ~lane_bit[warp.index];
+  const LaneMask carry = warp.carry;  // Handlers that were called may have set it.
   warp.start();
+  warp.carry = carry;
   warp.select();
 }
 
@@ -104,6 +106,7 @@ bool NativeRunner::run_block(std::span<Warp* const> turns, std::uint64_t& count,
   }
   for (std::size_t i = 0; i < turns.size(); ++i) {
     NativeWarp& state = *states_[i];
+    turns[i]->carry = 0;
     state.entry = 0;
     state.active = state.live = turns[i]->present_;
     state.budget = Warp::rounds_per_turn;
@@ -219,7 +222,10 @@ void NativeRunner::step(Warp& warp) {
   if (warp.mask != 0) instruction.handler(warp, instruction);
   if (instruction.ir->opcode != ir::Opcode::system_call) return;
   // It may have freed memory.
-  for (auto& [routine, unit] : units_) std::ranges::fill(unit.own_windows, NativeWindow{});
+  for (const auto& block : block_.cluster.blocks()) {
+    for (auto& [routine, unit] : block->native()->units_)
+      std::ranges::fill(unit.own_windows, NativeWindow{});
+  }
 }
 
 bool NativeRunner::call(NativeContext* context, NativeWarp* state, std::uint32_t position,

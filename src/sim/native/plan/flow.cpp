@@ -40,8 +40,8 @@ bool is_stepped(const ir::Instruction& step, const ir::Function& function) {
                                       fence_proxy,
                                       map_to_block,
                                       rank_of_address,
-                                      warpgroup_rename,
                                       warpgroup_touch,
+                                      warpgroup_rename,
                                       jump};
   if (step.opcode == exit) return !function.is_kernel;
   return step.role() != ir::Role::computes && std::ranges::count(direct, step.opcode) == 0;

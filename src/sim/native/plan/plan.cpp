@@ -106,15 +106,16 @@ void Plan::find_parking() {
   first_partial_ = starts_full ? count : 0;
   for (std::uint32_t index = count; index-- > 0;) {
     for (const std::uint32_t at : parked_[index]) parked_live_[index].add(segments[at].live);
-    // While some lanes wait, those that are parked may go on to their end.
-    const ir::Instruction& last = last_of(segments[index]);
-    if ((last.opcode == Opcode::exit || last.opcode == Opcode::barrier) &&
-        (diverges(segments[index]) || !parked_[index].empty())) {
+    // While some lanes wait or give way, those that are parked may go on to their end.
+    const Opcode last = last_of(segments[index]).opcode;
+    const bool may_shed =
+        last == Opcode::exit || last == Opcode::barrier || segments[index].taken <= index;
+    if (may_shed && (diverges(segments[index]) || !parked_[index].empty())) {
       first_partial_ = std::min(first_partial_, index + 1);
     }
   }
-  for (std::uint32_t index = count; index-- > first_partial_;) {
-    first_partial_ = std::min(first_partial_, segments[index].taken);
+  for (std::uint32_t index = count; index-- > 0 && index + 1 >= first_partial_;) {
+    if (first_partial_ != count) first_partial_ = std::min(first_partial_, segments[index].taken);
   }
 }
 
