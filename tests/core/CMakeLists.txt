@@ -7,6 +7,7 @@ target_include_directories(core_tests SYSTEM PRIVATE "${CUJIT_DLPACK_INCLUDE_DIR
 cujit_add_gpu_test(NAME core COMMAND core_tests CHECK all)
 # It fills the device. And the driver's compiler leaves no log when its own cache has the result.
 set_tests_properties(core PROPERTIES RUN_SERIAL TRUE ENVIRONMENT CUDA_CACHE_DISABLE=1)
+cujit_add_gpu_test(NAME core.clusters COMMAND core_tests --gtest_filter=*Clusters* PROFILE h200 CHECK all)
 
 # Apart, because its kernels are wrong on purpose.
 cujit_add_test_program(fault_tests SOURCES fault_test.cpp LIBRARIES cujit::cujit)

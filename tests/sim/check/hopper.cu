@@ -65,6 +65,18 @@ KERNEL(memcpy_async_of_a_group) {
   assert(tiles[1][t ^ 77] == (t ^ 77));
 }
 
+KERNEL(several_threads_fetch_one_value) {
+  __shared__ int values[16];
+  if (t < 16) own[t] = t;
+  __syncthreads();
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4; cp.async.wait_all;" ::"r"(
+                   static_cast<unsigned>(__cvta_generic_to_shared(values + t % 16))),
+               "l"(own + t % 16)
+               : "memory");
+  __syncthreads();
+  assert(values[t / 8] == t / 8);
+}
+
 KERNEL(load_change_and_store_in_place) {
   __shared__ alignas(16) int tile[threads];
   __shared__ Barrier barrier;
