@@ -24,7 +24,8 @@ const std::string& ptx() {
 }
 
 NativeEngine* engine_of(const benchmark::State& state) {
-  static NativeEngine engine{NATIVE_PLUGIN, NativeEngine::Policy::always, [](const std::string& problem) { throw std::runtime_error{problem}; }};
+  static NativeEngine engine{NATIVE_PLUGIN, NativeEngine::Policy::always,
+                             [](const std::string& problem) { throw std::runtime_error{problem}; }};
   return state.range(0) != 0 ? &engine : nullptr;
 }
 
@@ -79,8 +80,8 @@ struct Saxpy {
 
   explicit Saxpy(unsigned threads) : simulation{ptx(), threads} {}
   LaunchResult run(NativeEngine* engine) {
-    return simulation.run("saxpy", {.grid = {n / 256}, .block = {256}, .engine = engine}, 2.0F, x.data(), y.data(),
-                          n);
+    return simulation.run("saxpy", {.grid = {n / 256}, .block = {256}, .engine = engine}, 2.0F,
+                          x.data(), y.data(), n);
   }
 
   Simulation simulation;
@@ -94,8 +95,8 @@ struct Matmul {
 
   explicit Matmul(unsigned threads) : simulation{ptx(), threads} {}
   LaunchResult run(NativeEngine* engine) {
-    return simulation.run("matmul", {.grid = {n / 16, n / 16}, .block = {16, 16}, .engine = engine}, a.data(),
-                          b.data(), c.data(), n);
+    return simulation.run("matmul", {.grid = {n / 16, n / 16}, .block = {16, 16}, .engine = engine},
+                          a.data(), b.data(), c.data(), n);
   }
 
   Simulation simulation;
@@ -110,7 +111,9 @@ void saxpy(benchmark::State& state) {
   const auto scalar = [y, x = job.x] {
     for (std::size_t i = 0; i < y.size(); ++i) y[i] += 2.0F * x[i];
   };
-  report_ratio(state, compare(state, cpu_seconds, scalar, [&] { return job.run(engine_of(state)); }), job.y, y);
+  report_ratio(state,
+               compare(state, cpu_seconds, scalar, [&] { return job.run(engine_of(state)); }),
+               job.y, y);
 }
 
 void tiled_matmul(benchmark::State& state) {
@@ -126,7 +129,9 @@ void tiled_matmul(benchmark::State& state) {
       }
     }
   };
-  report_ratio(state, compare(state, cpu_seconds, scalar, [&] { return job.run(engine_of(state)); }), job.c, c);
+  report_ratio(state,
+               compare(state, cpu_seconds, scalar, [&] { return job.run(engine_of(state)); }),
+               job.c, c);
 }
 
 void divergent_loop(benchmark::State& state) {
@@ -142,7 +147,8 @@ void divergent_loop(benchmark::State& state) {
     }
   };
   const auto simulated = [&] {
-    return simulation.run("collatz", {.grid = {n / 256}, .block = {256}, .engine = engine_of(state)}, steps.data());
+    return simulation.run(
+        "collatz", {.grid = {n / 256}, .block = {256}, .engine = engine_of(state)}, steps.data());
   };
   report_ratio(state, compare(state, cpu_seconds, scalar, simulated), steps, expected);
 }
@@ -150,7 +156,8 @@ void divergent_loop(benchmark::State& state) {
 struct Collatz {
   explicit Collatz(unsigned threads) : simulation{ptx(), threads} {}
   LaunchResult run(NativeEngine* engine) {
-    return simulation.run("collatz", {.grid = {n / 256}, .block = {256}, .engine = engine}, steps.data());
+    return simulation.run("collatz", {.grid = {n / 256}, .block = {256}, .engine = engine},
+                          steps.data());
   }
 
   static constexpr unsigned n = 2 * 1024 * 1024;
@@ -163,7 +170,9 @@ template <class Job>
 void all_cores(benchmark::State& state) {
   Job one{1};
   Job all{platform::usable_cores()};
-  const Comparison best = compare(state, wall_seconds, [&] { one.run(engine_of(state)); }, [&] { return all.run(engine_of(state)); });
+  const Comparison best = compare(
+      state, wall_seconds, [&] { one.run(engine_of(state)); },
+      [&] { return all.run(engine_of(state)); });
   state.counters["threads"] = all.simulation.pool.threads();
   state.counters["speedup"] = best.baseline / best.subject;
 }
@@ -204,7 +213,8 @@ void load_and_first_launch(benchmark::State& state) {
 }
 
 void in_turns(benchmark::internal::Benchmark* benchmark) {
-  benchmark->ArgName("native")->DenseRange(0, 1)->UseManualTime()->Iterations(7)->Unit(benchmark::kMillisecond);
+  benchmark->ArgName("native")->DenseRange(0, 1)->UseManualTime()->Iterations(7)->Unit(
+      benchmark::kMillisecond);
 }
 
 BENCHMARK(saxpy)->Apply(in_turns);
@@ -212,7 +222,12 @@ BENCHMARK(tiled_matmul)->Apply(in_turns);
 BENCHMARK(divergent_loop)->Apply(in_turns);
 BENCHMARK(all_cores<Saxpy>)->Apply(in_turns);
 BENCHMARK(all_cores<Collatz>)->Apply(in_turns);
-BENCHMARK(all_cores<Matmul<1024>>)->Apply(in_turns);
+BENCHMARK(all_cores<Matmul<2048>>)
+    ->ArgName("native")
+    ->Arg(1)
+    ->UseManualTime()
+    ->Iterations(3)
+    ->Unit(benchmark::kMillisecond);
 BENCHMARK(spin_lock)->DenseRange(1, 2)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(grid_barrier)->DenseRange(1, 2)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(load_and_first_launch)->Unit(benchmark::kMicrosecond);

@@ -27,6 +27,13 @@ std::vector<Expr> load_records(const Scattered& where, Expr index, unsigned bits
   std::vector<Expr> records;
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     const Expr pointer = indexed(where.origin, cell_of(row, index.bits(), word(lane)), where.scale);
+    if (count == 1) {
+      if (lane == 0) records.push_back(zero_of(lanes_of(integer_type(bits))));
+      records[0] = LLVMBuildInsertElement(Assembly::current().builder, records[0].ref(),
+                                          load(integer_type(bits), pointer, Memory::device).ref(),
+                                          word(lane).ref(), "");
+      continue;
+    }
     const Expr record = load(lanes_of(integer_type(bits), count), pointer, Memory::device);
     // Lanes that walk along rows of their own are often followed by the next warp's.
     if (where.is_walking) prefetch(advanced(pointer, 2048));
@@ -51,11 +58,12 @@ std::vector<Expr> load_records(const Scattered& where, Expr index, unsigned bits
 
 std::vector<Expr> load_scattered(const Scattered& where, Expr safe, unsigned bits, unsigned count) {
   const Expr lanes = where.registers.spread_mask(where.lanes);
-  const bool has_masks = where.target.has_masks && bits >= 32 && count == 1;
-  const Expr index = has_masks ? where.index : choose(lanes, where.index, safe);
-  if (count > 1) return load_records(where, index, bits, count);
-  return {gather(lanes_of(integer_type(bits)), indexed(where.origin, index, where.scale),
-                 has_masks ? lanes : integer(1, 1).spread(), Memory::device)};
+  // Before AVX-512, a gather is slower than its loads on many CPUs.
+  if (!where.target.has_masks || bits < 32 || count > 1) {
+    return load_records(where, choose(lanes, where.index, safe), bits, count);
+  }
+  return {gather(lanes_of(integer_type(bits)), indexed(where.origin, where.index, where.scale),
+                 lanes, Memory::device)};
 }
 
 void store_scattered(const Scattered& where, const std::vector<Expr>& elements) {
