@@ -31,7 +31,7 @@ TOOLS = {
     "memory": [MEMCHECK],
     "uninit": [["--tool=initcheck"]],
     "race": [RACECHECK, MEMCHECK, SYNCCHECK],
-    "sync": [SYNCCHECK, RACECHECK],
+    "sync": [RACECHECK, SYNCCHECK],
     "stream": [MEMCHECK],
     "leak": [["--tool=memcheck", "--leak-check=full"]],
 }
@@ -98,7 +98,7 @@ def simulate(cujit: str, program: str, case: Case, variant: str) -> str:
 
 
 def sanitize_with(settings: list[str], program: str, case: Case, variant: str) -> str:
-    tool = ["timeout", "-s", "KILL", "20", "compute-sanitizer", *settings]
+    tool = ["timeout", "-s", "KILL", "15", "compute-sanitizer", *settings]
     run = subprocess.run(
         tool + case.command(program, variant),
         capture_output=True,

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/check/host/leaks.hpp"
+#include "sim/check/host/task_order.hpp"
 #include "sim/check/host/transfers.hpp"
 #include "sim/check/host/turns.hpp"
 #include "sim/check/kernel/bounds_checker.hpp"
@@ -98,16 +99,7 @@ class Checker final : public MachineObserver {
     for (const TaskPtr& earlier : after)
       work->after.push_back(std::static_pointer_cast<Work>(earlier->note));
     if (task.stream) work->stream = static_cast<std::uint32_t>(task.stream->id());
-    const auto* launch = std::get_if<KernelLaunch>(&task.operation);
-    work->is_kernel = launch != nullptr;
-    // Code for older targets has no way to wait, and never starts early.
-    const bool may_overlap = launch != nullptr && launch->is_dependent &&
-                             (task.stream || after.size() == 1) &&
-                             launch->module->loaded().image().program().target >= 90;
-    for (const auto& earlier : work->after) {
-      if (may_overlap && earlier->is_kernel && earlier->stream == work->stream)
-        work->primary = earlier;
-    }
+    find_primary(*work, task);
     if (!is_any<Marker, EventRecord, EventWait>(task))
       work->caller = is_in_body ? caller() : HostStack::here();
     if (const auto* copy = std::get_if<Copy>(&task.operation); copy && checks_.has(Check::stream)) {
@@ -139,7 +131,7 @@ class Checker final : public MachineObserver {
     }
     follow_predecessors(work);
     if (is_any<KernelLaunch, Copy, Fill, ValueAccess, PoolAlloc, GraphAlloc>(task))
-      join_a_chain(work);
+      chains_.add(work);
     // A host function can tell any host thread that the stream has come this far.
     if (is_any<HostCall, StreamCallback>(task)) host_.join(work.clock);
     if (task.context->error() == CUDA_SUCCESS) check_operation(task.operation, work);
@@ -236,43 +228,6 @@ class Checker final : public MachineObserver {
     return access != nullptr && !access->wait && turns_.has_trial();
   }
 
-  static void follow_predecessors(Work& work) {
-    if (work.primary != nullptr) work.early_clock = work.clock;
-    const auto after = std::exchange(work.after, {});
-    for (const auto& earlier : after) {
-      work.clock.join(earlier->clock);
-      if (work.early_clock)
-        work.early_clock->join(earlier == work.primary ? earlier->before : earlier->clock);
-    }
-    if (!after.empty()) work.last_chain = after.front()->last_chain;
-  }
-
-  /// With no `launch_dependents`, a dependent starts once all of its primary's blocks have ended.
-  /// CUB relies on that for reads ahead of its wait.
-  static void settle_dependency(Work& work, const AccessRoles& kernel) {
-    work.launches_dependents = kernel.has(ir::Opcode::launch_dependents);
-    if (work.primary && !work.primary->launches_dependents && kernel.has(ir::Opcode::await_primary))
-      work.early_clock.reset();
-  }
-
-  /// Continues the chain of the work before it if it can. Else it looks at only a few, in turn.
-  void join_a_chain(Work& work) {
-    constexpr std::uint32_t most_tries = 16;
-    const auto count = static_cast<std::uint32_t>(chain_ends_.size());
-    const auto fits = [&](std::uint32_t each) {
-      return each < count && work.clock.follows({each, chain_ends_[each]});
-    };
-    std::uint32_t chain = work.last_chain;
-    for (std::uint32_t tries = std::min(count, most_tries); tries != 0 && !fits(chain); --tries)
-      chain = last_tried_ = (last_tried_ + 1) % count;
-    if (!fits(chain)) {
-      chain = count;
-      chain_ends_.emplace_back();
-    }
-    work.last_chain = chain;
-    work.moment = {chain, chain_ends_[chain] = ++last_tick_};
-  }
-
   void check_operation(const Operation& operation, Work& work) {
     if (const auto* copy = std::get_if<Copy>(&operation)) {
       check_copy(checks_, work, *copy);
@@ -309,9 +264,7 @@ class Checker final : public MachineObserver {
   WorkClock host_;       // What the host has waited for.
   WorkClock told_host_;  // What it may have learnt of by polling its own memory.
   std::unordered_map<std::uint64_t, WorkClock> finished_in_;  // By context.
-  std::vector<std::uint32_t> chain_ends_;
-  std::uint32_t last_tried_ = 0;
-  std::uint32_t last_tick_ = 0;
+  Chains chains_;
   std::unordered_map<std::uint64_t, KernelNotes> kernels_;  // By the function's id.
   std::map<std::uint64_t, Running> launches_;
   /// By address and then by stream, the last copy that was queued.
