@@ -1,6 +1,6 @@
 """figures.py BUILD [cost] [threads] [barrier]: what the checks cost, and how they scale.
 
-cost     against the unchecked simulator on one thread, at two sizes
+cost     against the unchecked interpreter on one thread, at two sizes
 threads  16 threads against one, under --check all
 barrier  cuda::barrier against __syncthreads, under --check race
 
@@ -22,7 +22,8 @@ class Run(NamedTuple):
 
 
 def measure(build: Path, kernel: str, scale: int, checks: str, threads: int = 1) -> Run:
-    options = ["--threads", str(threads), *(["--check", checks] if checks else [])]
+    options = ["--engine", "interpreter", "--threads", str(threads)]
+    options += ["--check", checks] if checks else []
     workload = build / "bin/sim_check_workload"
     command = [str(build / "bin/cujit"), "sim", *options, "--", str(workload), kernel, str(scale)]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
