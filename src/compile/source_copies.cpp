@@ -6,9 +6,16 @@
 #include "platform/file.hpp"
 
 namespace cujit::detail {
+namespace {
+
+constexpr const char* saved_sources_variable = "CUJIT_SAVE_SOURCES";
+
+std::string index_of_ptx(std::string_view ptx) { return "index/" + digest_of_bytes(ptx).hex(); }
+
+}  // namespace
 
 void save_sources(const ProgramData& program, const Binary& binary) {
-  const auto folder = platform::environment("CUJIT_SAVE_SOURCES");
+  const auto folder = platform::environment(saved_sources_variable);
   if (!folder) return;
   const auto put = [&](const std::string& name, std::string_view bytes) {
     const std::string path = platform::join_path(*folder, name);
@@ -28,9 +35,17 @@ void save_sources(const ProgramData& program, const Binary& binary) {
   for (const auto& [name, header] : program.headers) save(name, header->text);
   if (index.empty()) return;
   const std::string& ptx = data_of(binary)->ptx;
-  put(ptx.empty() ? "index/lto-" + digest_of_bytes(index).hex()
-                  : "index/" + digest_of_bytes(ptx).hex(),
-      index);
+  put(ptx.empty() ? "index/lto-" + digest_of_bytes(index).hex() : index_of_ptx(ptx), index);
+}
+
+void share_saved_sources(std::string_view original, std::string_view changed) {
+  const auto folder = platform::environment(saved_sources_variable);
+  if (!folder) return;
+  if (const auto index =
+          platform::read_file(platform::join_path(*folder, index_of_ptx(original)))) {
+    std::string why_not;
+    platform::replace_file(platform::join_path(*folder, index_of_ptx(changed)), *index, why_not);
+  }
 }
 
 }  // namespace cujit::detail

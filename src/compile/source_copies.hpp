@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include <cujit/binary.hpp>
 
 #include "compile/program_data.hpp"
@@ -12,5 +14,8 @@ namespace cujit::detail {
 /// Each text is DIGEST/FILE. index/DIGEST, named after the PTX, has two lines a text: its absolute
 /// name, and its path from the folder. A binary with no PTX has index/lto-DIGEST.
 void save_sources(const ProgramData& program, const Binary& binary);
+
+/// Gives PTX that was made from `original` the same saved sources.
+void share_saved_sources(std::string_view original, std::string_view changed);
 
 }  // namespace cujit::detail

@@ -32,7 +32,9 @@ def main() -> None:
                 (min(cpu for cpu, _ in runs), min(wall for _, wall in runs))
                 for runs in zip(*rounds, strict=True)
             )
-            ratios = "".join(f"{times[0] / cpu:15.2f}x {times[1] / wall:5.2f}x" for times in counted)
+            ratios = "".join(
+                f"{times[0] / cpu:15.2f}x {times[1] / wall:5.2f}x" for times in counted
+            )
             print(f"{kernel:8} {cpu * 1e3:7.1f} ms{ratios}", flush=True)
 
 

@@ -31,8 +31,10 @@ class ItemFinder {
       add(Ledger::Kind::line_hits, {files_.find(unit_, file).path, to_string(line)}, slots);
     }
     for (auto& [key, body] : bodies_) {
-      if (key.first == 0) body.slots = {probes.front().slot + Probe::threads};
-      add_function(key.second, body);
+      const auto [copy, symbol] = key;
+      if (copy == 0) body.slots = {probes.front().slot + Probe::threads};
+      // Triton gives all that it inlines the name of the kernel.
+      if (copy == 0 || symbol != function_.name) add_function(symbol, body);
     }
     if (function_.is_kernel && !has_lines_) {
       tally_of(Ledger::Kind::lineless_kernel, count_key({function_.name})).add(0);

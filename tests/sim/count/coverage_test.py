@@ -44,7 +44,8 @@ assert nvrtc.nvrtcCompileProgram(program, 2, texts("-lineinfo", "-DVARIANT=0")) 
 ptx = ctypes.create_string_buffer(1 << 20)
 nvrtc.nvrtcGetPTX(program, ptx)
 nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
-cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0), cuda.cuCtxSetCurrent(context)
+cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+cuda.cuCtxSetCurrent(context)
 assert cuda.cuModuleLoadData(ctypes.byref(module), ptx) == 0
 """
 
@@ -112,6 +113,20 @@ class CoverageTest(ProgramTest):
         self.assertEqual(set(records), {SOURCE, HEADER, other})
         self.assertEqual((records[SOURCE].lines[3], records[other].lines[3]), (32, 5))
         self.assertEqual(records[HEADER].branches, {2: ["-", "-"]})
+
+    def test_strings_that_are_optimised_together_keep_their_lines(self) -> None:
+        caller = '__device__ void f(int*, int);\nextern "C" __global__ void k(int* p, int n) {\n'
+        caller += "  f(p, n);\n}\n"
+        callee = "__device__ void f(int* p, int n) {\n  if (n)\n    atomicAdd(p, n);\n}\n"
+        records = self.cover(CLIENT, "string=" + caller, "link=" + callee)
+        self.assertEqual(set(records), {caller, callee})
+        self.assertEqual((records[callee].lines[2], records[callee].lines[3]), (32, 0))
+
+    def test_a_later_instance_that_shares_a_variable_keeps_its_text(self) -> None:
+        source = "__device__ int total;\ntemplate <int N> __global__ void k(int*, int) {\n"
+        source += "  atomicAdd(&total, N);\n}\n"
+        records = self.cover(CLIENT, "string=" + source, "run=k<1>", "run=k<2>")
+        self.assertEqual(records[source].lines[3], 64)
 
     def test_a_file_keeps_its_path_and_a_crash_loses_nothing(self) -> None:
         (self.folder / "own.cu").write_text(SOURCE)

@@ -7,6 +7,7 @@
 #include <cujit/driver_error.hpp>
 
 #include "compile/signature.hpp"
+#include "compile/source_copies.hpp"
 #include "core/code/variables/redirect.hpp"
 #include "core/context/context_state.hpp"
 #include "core/memory/address_book.hpp"
@@ -67,6 +68,7 @@ class Joiner {
     std::string why_not = "its PTX has no room for the variable's address";
     try {
       if (const auto ptx = redirect_variables(binary_.ptx(), addresses)) {
+        share_saved_sources(binary_.ptx(), *ptx);
         placed_.image = load_image(context_, *ptx, options, at_);
         placed_.image->lenders.assign(lenders.begin(), lenders.end());
         return;

@@ -22,6 +22,8 @@ std::uint64_t* slots_of(Lanes& lanes, const Instruction& instruction) {
 
 unsigned lanes_in(LaneMask mask) { return static_cast<unsigned>(std::popcount(mask)); }
 
+std::uint64_t hash_to_64(std::uint64_t value) { return value * 0x9e37'79b9'7f4a'7c15U >> 58U; }
+
 void count_reach(Lanes& lanes, const Instruction& instruction) {
   std::uint64_t* const slots = slots_of(lanes, instruction);
   ++slots[Probe::warps];
@@ -38,7 +40,8 @@ void count_branch(Lanes& lanes, const Instruction& instruction) {
 }
 
 /// A request moves each aligned 32 bytes that any lane touches.
-void add_global_costs(const Addresses& addresses, LaneMask mask, unsigned size, AccessCosts& costs) {
+void add_global_costs(const Addresses& addresses, LaneMask mask, unsigned size,
+                      AccessCosts& costs) {
   // A hash table of sectors, each with the bytes of it that are wanted.
   std::array<std::uint64_t, 64> sectors;
   std::array<std::uint32_t, 64> wanted;
@@ -47,7 +50,7 @@ void add_global_costs(const Addresses& addresses, LaneMask mask, unsigned size, 
   const std::uint32_t span = size >= sector_bytes ? ~0U : (1U << size) - 1;
   for_each_lane(mask, [&](unsigned lane) {
     const std::uint64_t sector = addresses[lane] / sector_bytes;
-    std::uint64_t at = sector * 0x9e37'79b9'7f4a'7c15U >> 58U;
+    std::uint64_t at = hash_to_64(sector);
     while ((used >> at & 1U) != 0 && sectors[at] != sector) at = (at + 1) % sectors.size();
     const std::uint32_t before = (used >> at & 1U) != 0 ? wanted[at] : 0;
     used |= std::uint64_t{1} << at;
@@ -63,7 +66,8 @@ void add_global_costs(const Addresses& addresses, LaneMask mask, unsigned size, 
 
 /// Lanes are served in groups that want up to 128 bytes. A group takes a turn for each different
 /// word in its busiest bank, and every turn but the first is a conflict.
-void add_shared_costs(const Addresses& addresses, LaneMask mask, unsigned size, AccessCosts& costs) {
+void add_shared_costs(const Addresses& addresses, LaneMask mask, unsigned size,
+                      AccessCosts& costs) {
   const unsigned unit = std::max(size, bank_bytes);
   const unsigned group = bank_count * bank_bytes / unit;
   costs[Probe::shared] = 1;
@@ -127,13 +131,14 @@ void count_access(Lanes& lanes, const Instruction& instruction) {
 
   // Costs stay the same when all addresses move by a sector, or in shared memory by a word.
   const Space space = mode.space == Space::generic ? space_at(first) : mode.space;
-  const std::uint64_t phase = first % (space == Space::global ? sector_bytes : bank_bytes);
+  const std::uint64_t phase = first & (space == Space::global ? sector_bytes - 1 : bank_bytes - 1);
+  const std::uint64_t is_atomic = mode.kind == AccessKind::atomic ? 1 : 0;
   const std::uint64_t key = std::uint64_t{mask} << 32U | std::uint64_t{mode.size} << 24U |
-                            static_cast<std::uint64_t>(space) << 20U |
-                            static_cast<std::uint64_t>(mode.kind) << 16U | sizeof(A) << 8U | phase;
-  auto& patterns = warp.counts->patterns;
-  WorkerCounts::Pattern& pattern =
-      patterns[((instruction.operands[0].offset() / 128 + (key >> 20U)) * 0x9e37'79b9'7f4a'7c15U >> 58U ^ phase) % patterns.size()];
+                            static_cast<std::uint64_t>(space) << 20U | is_atomic << 16U |
+                            sizeof(A) << 8U | phase;
+  // Accesses through one register, as those of an unrolled loop are, share an entry.
+  const std::uint64_t row = instruction.operands[0].offset() / sizeof(Row<A>);
+  WorkerCounts::Pattern& pattern = warp.counts->patterns[(row + hash_to_64(key)) % 64];
   A* const distances = reinterpret_cast<A*>(pattern.distances.data());
   A differences = 0;
   for (unsigned lane = 0; lane < warp_size; ++lane) {
