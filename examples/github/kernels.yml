@@ -30,6 +30,7 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/venv"
           "$RUNNER_TEMP/venv/bin/pip" install -r "$CUJIT_SOURCE/scripts/requirements-cuda.txt"
           cuda=$(echo "$RUNNER_TEMP"/venv/lib/python3*/site-packages/nvidia/cu13)
+          ln -sfn lib "$cuda/lib64"  # Where nvcc looks for the runtime.
           echo "CUDA_PATH=$cuda" >> "$GITHUB_ENV"
           echo "CMAKE_PREFIX_PATH=$RUNNER_TEMP/cujit" >> "$GITHUB_ENV"
           printf '%s\n' "$cuda/bin" "$RUNNER_TEMP/cujit/bin" >> "$GITHUB_PATH"
