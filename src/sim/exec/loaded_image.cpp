@@ -29,4 +29,23 @@ LoadedImage::LoadedImage(Image image, const Allocate& allocate) : image_{std::mo
   }
 }
 
+std::shared_ptr<std::uint64_t[]> LoadedImage::borrow_symbols() const {
+  std::unique_ptr<std::uint64_t[]> table;
+  if (const std::lock_guard lock{tables_->mutex}; !tables_->spare.empty()) {
+    table = std::move(tables_->spare.back());
+    tables_->spare.pop_back();
+  }
+  if (!table) {
+    const std::vector<ir::Symbol>& symbols = image_.program().symbols;
+    table = std::make_unique<std::uint64_t[]>(symbols.size());
+    for (std::size_t i = 1; i < symbols.size(); ++i) {
+      if (symbols[i].space != Space::shared) table[i] = addresses_[symbols[i].variable];
+    }
+  }
+  return {table.release(), [tables = tables_](std::uint64_t* used) {
+            const std::lock_guard lock{tables->mutex};
+            tables->spare.emplace_back(used);
+          }};
+}
+
 }  // namespace cujit::sim

@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
+#include <memory>
+#include <mutex>
 #include <vector>
 
 #include "sim/exec/device_services.hpp"
@@ -23,12 +24,20 @@ class LoadedImage {
   [[nodiscard]] std::uint64_t address_of(const VariableInfo& variable) const {
     return addresses_[variable.index];
   }
-  /// In the order of `Image::variables()`.
-  [[nodiscard]] std::span<const std::uint64_t> addresses() const { return addresses_; }
+
+  /// The address of each symbol, but for those in shared memory, which a launch sets as it needs
+  /// them. Tables are used again, so a launch does not pay for the variables of other kernels.
+  [[nodiscard]] std::shared_ptr<std::uint64_t[]> borrow_symbols() const;
 
  private:
+  struct Tables {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<std::uint64_t[]>> spare;
+  };
+
   Image image_;
   std::vector<std::uint64_t> addresses_;
+  std::shared_ptr<Tables> tables_ = std::make_shared<Tables>();
 };
 
 }  // namespace cujit::sim

@@ -61,7 +61,10 @@ void Context::drain() {
   const auto self = share();
   Scheduler& scheduler = Machine::get().scheduler;
   const std::uint64_t last = scheduler.last_id();
-  while (!pending.empty() && pending.begin()->first <= last) scheduler.wait_for_progress();
+  while (!pending.empty() && pending.begin()->first <= last) {
+    const TaskPtr newest = std::prev(pending.upper_bound(last))->second;
+    scheduler.sleep_until_done(*newest);
+  }
   notify(&MachineObserver::host_saw_all, id(), last);
 }
 

@@ -32,6 +32,7 @@ bool is_never_written(std::string_view name, bool is_one_byte) {
 class References {
  public:
   explicit References(std::span<const PtxDefinition> definitions) {
+    nodes_.reserve(definitions.size());
     for (const PtxDefinition& each : definitions) nodes_[each.name].kind = each.kind;
     for (const PtxDefinition& each : definitions) {
       Node& node = nodes_[each.name];
@@ -130,6 +131,7 @@ VariableUses VariableUses::of_ptx(const std::vector<std::string_view>& texts,
   }
   VariableUses found{.variables = {}, .kernels = {}, .is_complete = true};
   auto names = std::move(read_only);  // And those seen: a weak variable may be in several texts.
+  names.reserve(definitions.size());
   for (const PtxDefinition& each : definitions) {
     if (!each.is_variable() || is_never_written(each.name, each.declarator.ends_with("[1]"))) {
       continue;

@@ -11,6 +11,12 @@ namespace {
 using texture::Footprint;
 using Footprints = std::array<Footprint, warp_size>;
 using Taps = std::array<std::array<Texel, 16>, warp_size>;
+using Samples = std::array<Texel, warp_size>;
+
+AccessMode texel_access(const Texture& image) {
+  return AccessMode{.space = Space::global,
+                    .size = static_cast<std::uint8_t>(image.format.element_bytes())};
+}
 
 void locate_samples(const Warp& warp, const Instruction& instruction, const Texture& image,
                     Footprints& footprints) {
@@ -32,8 +38,6 @@ void locate_samples(const Warp& warp, const Instruction& instruction, const Text
 /// Reads tap after tap, each for all lanes. One with no weight is not read.
 void read_taps(Warp& warp, const Instruction& instruction, const Texture& image,
                const Footprints& footprints, Taps& taps) {
-  const AccessMode mode{.space = Space::global,
-                        .size = static_cast<std::uint8_t>(image.format.element_bytes())};
   std::optional<Texel> border;
   Addresses addresses{};
   Pointers pointers;
@@ -53,7 +57,7 @@ void read_taps(Warp& warp, const Instruction& instruction, const Texture& image,
     });
     if (readers == 0) continue;
     const OnlyLanes only{warp, readers};
-    resolve(warp, instruction, mode, addresses, pointers);
+    resolve(warp, instruction, texel_access(image), addresses, pointers);
     for_each_lane(readers, [&](unsigned lane) {
       taps[lane][tap] =
           texture::unpack(image.format, pointers[lane], footprints[lane].indices[tap]);
@@ -82,6 +86,34 @@ Texel value_of_sample(const TexelFormat& format, int gathered, const Footprint& 
   return {at(2), at(3), at(1), at(0)};
 }
 
+/// The most common sample, which needs no footprint.
+void read_single_elements(Warp& warp, const Instruction& instruction, const Texture& image,
+                          Samples& samples) {
+  const Slot* const sources = instruction.operands + instruction.ir->result_count;
+  const auto row = [&](unsigned i) { return warp.row<std::uint32_t>(sources[i]); };
+  Addresses addresses;
+  texture::locate_elements(image, instruction.ir->detail<SampleRequest>(),
+                           {row(1), row(2), row(3), row(4)}, addresses.data());
+  const TexelFormat format = image.format;
+  const LaneMask readers =
+      warp.mask & lanes_where([&](unsigned lane) { return addresses[lane] != Footprint::border; });
+  if (readers != warp.mask) {
+    samples.fill(image.is_buffer
+                     ? Texel{}
+                     : texture::convert(format, texture::border_texel(format, image.border)));
+  }
+  if (readers == 0) return;
+  const OnlyLanes only{warp, readers};
+  Pointers pointers;
+  resolve(warp, instruction, texel_access(image), addresses, pointers);
+  const bool is_one_word = format.bits == 32 && format.channels == 1;
+  for_each_lane(readers, [&](unsigned lane) {
+    samples[lane] = is_one_word
+                        ? Texel{*reinterpret_cast<const std::uint32_t*>(pointers[lane])}
+                        : texture::convert(format, texture::unpack(format, pointers[lane], 0));
+  });
+}
+
 void sample_texture(Warp& warp, const Instruction& instruction, const Texture& image) {
   const ir::Instruction& step = *instruction.ir;
   const auto& request = step.detail<SampleRequest>();
@@ -89,20 +121,27 @@ void sample_texture(Warp& warp, const Instruction& instruction, const Texture& i
     throw Trap{FaultKind::unsupported, first_lane(warp.mask),
                "the simulator does not support anisotropic filtering"};
   }
-  Footprints footprints;
-  Taps taps;
-  locate_samples(warp, instruction, image, footprints);
-  read_taps(warp, instruction, image, footprints, taps);
+  Samples samples;
+  if (texture::reads_single_elements(image, request)) {
+    read_single_elements(warp, instruction, image, samples);
+  } else {
+    Footprints footprints;
+    Taps taps;
+    locate_samples(warp, instruction, image, footprints);
+    read_taps(warp, instruction, image, footprints, taps);
+    for_each_lane(warp.mask, [&](unsigned lane) {
+      samples[lane] = value_of_sample(image.format, request.gathered, footprints[lane], taps[lane]);
+    });
+  }
   const unsigned count = step.result_count - 1U;
-  for_each_lane(warp.mask, [&](unsigned lane) {
-    Texel value = value_of_sample(image.format, request.gathered, footprints[lane], taps[lane]);
-    if (step.type == Type::f16 || step.type == Type::f16x2) {
-      for (std::uint32_t& channel : value) channel = texture::narrow_to_half(channel);
-      if (count == 2) value = {value[0] | value[1] << 16U, value[2] | value[3] << 16U};
-    }
-    for (unsigned i = 0; i < count; ++i)
-      warp.row<std::uint32_t>(instruction.operands[i])[lane] = value[i];
-  });
+  for_each_lane(step.type == Type::f16 || step.type == Type::f16x2 ? warp.mask : 0,
+                [&](unsigned lane) {
+                  Texel& value = samples[lane];
+                  for (std::uint32_t& channel : value) channel = texture::narrow_to_half(channel);
+                  if (count == 2) value = {value[0] | value[1] << 16U, value[2] | value[3] << 16U};
+                });
+  for (unsigned i = 0; i < count; ++i)
+    write_active(warp, instruction.operands[i], [&](unsigned lane) { return samples[lane][i]; });
   warp.set_predicate(instruction.operands[count], all_lanes);  // No array is sparse.
 }
 

@@ -12,18 +12,15 @@ Grid::Grid(const LoadedImage& image, const KernelInfo& kernel, const Launch& lau
     : program{image.image().program()},
       plan{program.plans[kernel.index]},
       device{device},
-      symbols(program.symbols.size()),
       parameters(kernel.parameter_bytes / sizeof(CacheLine) + 1),
       shared_end{plan.dynamic_shared_address + launch.dynamic_shared_bytes},
+      symbol_table_{image.borrow_symbols()},
       image_{image},
       kernel_{kernel},
       launch_{launch} {
   static std::atomic<std::uint64_t> launches = 0;
   id = ++launches;
-  for (std::size_t i = 1; i < symbols.size(); ++i) {
-    const ir::Symbol& symbol = program.symbols[i];
-    if (symbol.space != Space::shared) symbols[i] = image.addresses()[symbol.variable];
-  }
+  symbols = {symbol_table_.get(), program.symbols.size()};
   for (const auto& [symbol, address] : plan.shared) symbols[symbol] = address;
   dynamic_shared_address_ = plan.dynamic_shared_address;
   if (launch.bounds != nullptr) spread_shared_variables();

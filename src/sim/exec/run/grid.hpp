@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "sim/exec/launch.hpp"
@@ -76,7 +77,7 @@ class Grid final : public LaunchView {
   const Program& program;
   const ir::KernelPlan& plan;
   DeviceServices& device;
-  std::vector<std::uint64_t> symbols;  ///< The address of each, in its own space.
+  std::span<std::uint64_t> symbols;  ///< The address of each, in its own space.
   std::vector<CacheLine> parameters;
   std::uint64_t shared_end = 0;
   std::uint64_t id = 0;
@@ -97,6 +98,7 @@ class Grid final : public LaunchView {
   std::uint64_t dynamic_shared_address_ = 0;
   std::vector<SharedSlot> shared_slots_;
   std::mutex fault_mutex_;
+  std::shared_ptr<std::uint64_t[]> symbol_table_;
   const LoadedImage& image_;
   const KernelInfo& kernel_;
   const Launch& launch_;

@@ -37,7 +37,8 @@ int64_t fold(int64_t index, int64_t size, Edge edge) {
   if (edge == Edge::border) return outside;
   if (edge == Edge::clamp) return index < 0 ? 0 : size - 1;
   const int64_t period = edge == Edge::wrap ? size : 2 * size;
-  index = (index % period + period) % period;
+  index %= period;
+  if (index < 0) index += period;
   return index < size ? index : period - 1 - index;
 }
 
@@ -246,6 +247,41 @@ void locate(const Texture& texture, const SampleRequest& request, const Query& q
     locator.by_index();
   } else {
     locator.by_coordinates();
+  }
+}
+
+bool reads_single_elements(const Texture& texture, const SampleRequest& request) {
+  const Geometry shape = texture.geometry;
+  return request.geometry.axes == shape.axes && request.geometry.is_layered == shape.is_layered &&
+         !request.geometry.is_cube && !shape.is_cube && request.has_indices == texture.is_buffer &&
+         request.level == SampleRequest::Level::base && !request.has_offsets &&
+         request.gathered < 0 && (texture.is_buffer || !texture.blends_texels) &&
+         !texture.blends_levels && texture.levels.size() == 1 && !texture.format.is_compressed();
+}
+
+void locate_elements(const Texture& texture, const SampleRequest& request,
+                     const std::array<const std::uint32_t*, 4>& rows, std::uint64_t* addresses) {
+  constexpr unsigned count = 32;
+  const Texture::Level level = texture.levels[0];
+  const std::array<std::uint64_t, 3> strides{texture.format.element_bytes(), level.row_pitch,
+                                             level.slice_pitch};
+  const auto last_layer = static_cast<std::uint64_t>(level.size[2] - 1);
+  for (unsigned i = 0; i < count; ++i)
+    addresses[i] = level.address + std::min<std::uint64_t>(rows[0][i], last_layer) * strides[2];
+  for (unsigned axis = 0; axis < request.geometry.axes; ++axis) {
+    const int64_t size = level.size[axis];
+    const Edge edge = texture.is_buffer ? Edge::border : texture.edges[axis];
+    const bool has_indices = request.has_indices;
+    const bool is_normalized = texture.is_normalized;
+    for (unsigned i = 0; i < count; ++i) {
+      const std::uint32_t bits = rows[axis + 1][i];
+      const int64_t index =
+          fold(has_indices ? bits : position(std::bit_cast<float>(bits), size, is_normalized) >> 9,
+               size, edge);
+      const bool is_border = index == outside || addresses[i] == Footprint::border;
+      addresses[i] = is_border ? Footprint::border
+                               : addresses[i] + static_cast<std::uint64_t>(index) * strides[axis];
+    }
   }
 }
 

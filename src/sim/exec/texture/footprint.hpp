@@ -31,4 +31,11 @@ struct Footprint {
 void locate(const Texture& texture, const SampleRequest& request, const Query& query,
             Footprint& footprint);
 
+/// Whether each sample is one whole element of the first level, at the place that it names.
+bool reads_single_elements(const Texture& texture, const SampleRequest& request);
+/// Where that holds, the address of each of 32 samples, or `Footprint::border`. The `rows` have the
+/// layers and each coordinate.
+void locate_elements(const Texture& texture, const SampleRequest& request,
+                     const std::array<const std::uint32_t*, 4>& rows, std::uint64_t* addresses);
+
 }  // namespace cujit::sim::texture

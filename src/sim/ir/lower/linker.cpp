@@ -36,6 +36,10 @@ void Linker::run() {
       program_.target = module.target;
       program_.target_suffix = module.target_suffix;
     }
+    const std::size_t count = module.variables.size() + module.functions.size();
+    names_[unit].reserve(count);
+    declarations_[unit].reserve(module.variables.size());
+    if (unit == 0) exports_.reserve(count);
     for (const ptx::Variable& variable : module.variables) offer(unit, variable);
     for (const ptx::Function& function : module.functions) offer(unit, function);
   }

@@ -72,7 +72,10 @@ void Scheduler::dispatch(TaskPtr first) {
     TaskPtr task = std::move(unblocked.back());
     unblocked.pop_back();
     notify(&MachineObserver::ready, *task);
-    if (task->run_by_caller) continue;
+    if (task->run_by_caller) {
+      if (task->is_awaited) awaited_.notify_all();
+      continue;
+    }
     for (MachineObserver* observer : Machine::get().observers)
       task->is_held_back |= observer->holds_back(*task);
     if (is_instant(task->operation) && !task->is_held_back) {
@@ -108,6 +111,7 @@ void Scheduler::run(Task& task, std::vector<TaskPtr>& unblocked) {
   task.keep_alive = nullptr;
   task.stream = nullptr;
   task.context = nullptr;
+  if (task.is_awaited) awaited_.notify_all();
   progress_.notify_all();
 }
 
@@ -126,10 +130,16 @@ void Scheduler::wait(TaskPtr task) {
       task->run_by_caller = false;
       run_and_dispatch(*task, false);
     } else {
-      wait_for_progress();
+      task->is_awaited = true;
+      wait_on(awaited_, mutex_);
     }
   }
   notify(&MachineObserver::host_saw, *task);
+}
+
+void Scheduler::sleep_until_done(Task& task) {
+  task.is_awaited = true;
+  while (!task.done) wait_on(awaited_, mutex_);
 }
 
 void Scheduler::wait_for_progress() { wait_on(progress_, mutex_); }

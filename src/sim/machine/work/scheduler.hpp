@@ -32,6 +32,7 @@ struct Task {
   std::size_t unfinished_before = 0;
   std::vector<std::shared_ptr<Task>> successors{};
   bool is_held_back = false;
+  bool is_awaited = false;
   mutable std::shared_ptr<void> note{};  ///< For the one observer that keeps data with each task.
 };
 
@@ -53,6 +54,8 @@ class Scheduler {
   static void release(const TaskPtr& task, Task& earlier);
   /// Releases the machine's lock until `task` is done.
   void wait(TaskPtr task);
+  /// The same, but observers do not hear of it.
+  void sleep_until_done(Task& task);
   /// Releases the machine's lock until some task has finished.
   void wait_for_progress();
   /// Likewise, until `done` holds, which it is asked whenever a task has finished. False after the
@@ -85,6 +88,7 @@ class Scheduler {
   std::mutex& mutex_;
   std::condition_variable work_posted_;
   std::condition_variable progress_;
+  std::condition_variable awaited_;         // Spares most waiters a thread switch for every task.
   std::map<std::uint64_t, TaskPtr> ready_;  // Oldest first: every worker may be waiting for it.
   std::size_t idle_workers_ = 0;
   std::uint64_t last_id_ = 0;

@@ -1,6 +1,7 @@
 #include "sim/machine/work/stream.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "sim/machine/graph/capture.hpp"
 #include "sim/machine/machine.hpp"
@@ -63,7 +64,11 @@ void Stream::advance(TaskPtr task, std::size_t weight) {
   // A host function that waited for room in its own stream would wait for itself.
   if (backlog < limit || this_thread().in_callback) return;
   const auto self = share();
-  while (backlog >= limit) Machine::get().scheduler.wait_for_progress();
+  // Polling lets many tasks finish for one thread switch.
+  while (backlog >= limit) {
+    const Unlocked unlocked;
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
 }
 
 TaskPtr Stream::enqueue(Operation operation, const TaskPtr& also_after) {
