@@ -10,6 +10,7 @@
 #include "compile/elf.hpp"
 #include "compile/ptx/flow.hpp"
 #include "compile/ptx/outline.hpp"
+#include "text/name_map.hpp"
 #include "text/strings.hpp"
 
 namespace cujit::detail {
@@ -32,7 +33,6 @@ bool is_never_written(std::string_view name, bool is_one_byte) {
 class References {
  public:
   explicit References(std::span<const PtxDefinition> definitions) {
-    nodes_.reserve(definitions.size());
     for (const PtxDefinition& each : definitions) nodes_[each.name].kind = each.kind;
     for (const PtxDefinition& each : definitions) {
       Node& node = nodes_[each.name];
@@ -98,14 +98,13 @@ class References {
   }
 
   void refer(Node& from, std::string_view name, unsigned use) {
-    const auto found = nodes_.find(name);
-    if (found == nodes_.end()) return;
-    Node& target = found->second;
-    from.targets.emplace_back(&target, use);
-    if (is_function_pointer(target, use)) pointed_at_.insert(&target);
+    const Node* target = nodes_.find(name);
+    if (target == nullptr) return;
+    from.targets.emplace_back(target, use);
+    if (is_function_pointer(*target, use)) pointed_at_.insert(target);
   }
 
-  std::unordered_map<std::string_view, Node> nodes_;
+  NameMap<Node> nodes_;
   std::unordered_set<const Node*> pointed_at_;
 };
 
@@ -119,24 +118,23 @@ VariableUses VariableUses::of(const Binary& binary) {
   for (const SymbolName& name : data_of(binary)->names) {
     if (name.is_const) read_only.insert(name.lowered);
   }
-  return of_ptx(texts, std::move(read_only));
+  return of_ptx(texts, read_only);
 }
 
 VariableUses VariableUses::of_ptx(const std::vector<std::string_view>& texts,
-                                  std::unordered_set<std::string_view> read_only) {
+                                  const std::unordered_set<std::string_view>& read_only) {
   std::vector<PtxDefinition> definitions;
   for (const std::string_view text : texts) {
     const std::vector<PtxDefinition> own = ptx_definitions(text);
     definitions.insert(definitions.end(), own.begin(), own.end());
   }
   VariableUses found{.variables = {}, .kernels = {}, .is_complete = true};
-  auto names = std::move(read_only);  // And those seen: a weak variable may be in several texts.
-  names.reserve(definitions.size());
+  NameMap<bool> seen;  // A weak variable may be in several texts.
   for (const PtxDefinition& each : definitions) {
     if (!each.is_variable() || is_never_written(each.name, each.declarator.ends_with("[1]"))) {
       continue;
     }
-    if (names.insert(each.name).second) {
+    if (!read_only.contains(each.name) && seen.insert(each.name, true).second) {
       std::string shape{each.space.data(), each.name.data()};
       shape += each.declarator.substr(0, each.declarator.find('=')).substr(each.name.size());
       found.variables.push_back({std::string{each.name}, each.kind == PtxDefinition::Kind::constant,

@@ -37,7 +37,7 @@ struct VariableUses {
   static VariableUses of(const Binary& binary);
   /// The texts are those of one module. The variables in `read_only` are left out.
   static VariableUses of_ptx(const std::vector<std::string_view>& texts,
-                             std::unordered_set<std::string_view> read_only = {});
+                             const std::unordered_set<std::string_view>& read_only = {});
   /// Only the variables, from the ELF symbol table. None for any other image.
   static VariableUses of_cubin(std::string_view image);
 

@@ -36,10 +36,6 @@ void Linker::run() {
       program_.target = module.target;
       program_.target_suffix = module.target_suffix;
     }
-    const std::size_t count = module.variables.size() + module.functions.size();
-    names_[unit].reserve(count);
-    declarations_[unit].reserve(module.variables.size());
-    if (unit == 0) exports_.reserve(count);
     for (const ptx::Variable& variable : module.variables) offer(unit, variable);
     for (const ptx::Function& function : module.functions) offer(unit, function);
   }
@@ -62,20 +58,20 @@ template <class Syntax>
 void Linker::offer(std::uint32_t unit, const Syntax& syntax) {
   if (!is_definition(syntax) || !is_exported(syntax)) return;
   const Export offered{&syntax, syntax.linkage == ptx::Linkage::weak, {}};
-  const auto [entry, is_first] = exports_.emplace(syntax.name, offered);
+  const auto [entry, is_first] = exports_.insert(syntax.name, offered);
   if (is_first || offered.is_weak) return;
-  if (!entry->second.is_weak) {
+  if (!entry.is_weak) {
     fail(unit, syntax.line, fmt::format("'{}' is defined twice", syntax.name),
          modules_.size() > 1 ? PtxError::Kind::link : PtxError::Kind::invalid);
   }
-  entry->second = offered;
+  entry = offered;
 }
 
 template <class Syntax, class Define>
 void Linker::bind(std::uint32_t unit, Syntax& syntax, Define&& define) {
   Entity& entity = names_[unit][syntax.name];
   if (!is_definition(syntax)) return;
-  Export* const exported = is_exported(syntax) ? &exports_.at(syntax.name) : nullptr;
+  Export* const exported = is_exported(syntax) ? &exports_[syntax.name] : nullptr;
   if (exported != nullptr && exported->syntax != &syntax) return;
   if (entity.kind != Entity::Kind::undefined) {
     fail(unit, syntax.line, fmt::format("'{}' is defined twice", syntax.name));
@@ -116,10 +112,8 @@ void Linker::define_inner_symbols(std::uint32_t unit, ptx::Function& function) {
 
 void Linker::import(std::uint32_t unit) {
   for (auto& [name, entity] : names_[unit]) {
-    const auto exported = exports_.find(name);
-    if (entity.kind == Entity::Kind::undefined && exported != exports_.end()) {
-      entity = exported->second.entity;
-    }
+    const Export* exported = entity.kind == Entity::Kind::undefined ? exports_.find(name) : nullptr;
+    if (exported != nullptr) entity = exported->entity;
   }
   for (const ptx::Alias& alias : modules_[unit].aliases) {
     const Entity* const target = find(unit, alias.target);
@@ -175,13 +169,12 @@ void Linker::relocate(const Initialiser& initialiser) {
 }
 
 const Entity* Linker::find(std::uint32_t unit, std::string_view name) const {
-  const auto entry = names_[unit].find(name);
-  return entry == names_[unit].end() ? nullptr : &entry->second;
+  return names_[unit].find(name);
 }
 
 const ptx::Variable* Linker::declaration_of(std::uint32_t unit, std::string_view name) const {
-  const auto entry = declarations_[unit].find(name);
-  return entry == declarations_[unit].end() ? nullptr : entry->second;
+  const auto* const found = declarations_[unit].find(name);
+  return found != nullptr ? *found : nullptr;
 }
 
 void Linker::fail(std::uint32_t unit, std::uint32_t line, std::string_view message,

@@ -9,6 +9,7 @@
 #include "sim/ir/program.hpp"
 #include "sim/ptx/error.hpp"
 #include "sim/ptx/syntax.hpp"
+#include "text/name_map.hpp"
 
 namespace cujit::sim::ir {
 
@@ -81,10 +82,9 @@ class Linker {
   Program& program_;
   std::vector<Definition> definitions_;
   std::vector<Initialiser> initialisers_;
-  std::vector<std::unordered_map<std::string_view, Entity>> names_;  // By unit.
-  std::vector<std::unordered_map<std::string_view, const ptx::Variable*>>
-      declarations_;  // By unit.
-  std::unordered_map<std::string_view, Export> exports_;
+  std::vector<cujit::detail::NameMap<Entity>> names_;                       // By unit.
+  std::vector<cujit::detail::NameMap<const ptx::Variable*>> declarations_;  // By unit.
+  cujit::detail::NameMap<Export> exports_;
   std::unordered_map<const ptx::Variable*, std::uint32_t> inner_symbols_;
   std::unordered_map<const ptx::Relocation*, Entity> inner_targets_;
 };

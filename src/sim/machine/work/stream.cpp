@@ -13,6 +13,9 @@ namespace {
 
 /// As on a real device, a full queue blocks the caller, so nothing grows without bound.
 constexpr std::size_t longest_backlog = 4096;
+/// At multiples of this, the caller pauses while the stream catches up: a short queue stays in the
+/// cache. A stream that stands still holds nobody up until it is full.
+constexpr std::size_t pause_every = 1024;
 /// Pageable sources up to this size are copied aside. For larger ones, the caller waits.
 constexpr std::uint64_t largest_staged_copy = 64 << 10;
 
@@ -62,12 +65,14 @@ void Stream::advance(TaskPtr task, std::size_t weight) {
   set_tail(std::move(task));
   const std::size_t limit = std::max<std::size_t>(longest_backlog / (weight / 16 + 1), 16);
   // A host function that waited for room in its own stream would wait for itself.
-  if (backlog < limit || this_thread().in_callback) return;
+  if ((backlog < limit && backlog % pause_every != 0) || this_thread().in_callback) return;
   const auto self = share();
   // Polling lets many tasks finish for one thread switch.
-  while (backlog >= limit) {
+  for (std::size_t before = SIZE_MAX;
+       backlog >= limit || (backlog > pause_every / 2 && backlog < before);) {
+    before = backlog;
     const Unlocked unlocked;
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    std::this_thread::sleep_for(std::chrono::microseconds{500});
   }
 }
 
