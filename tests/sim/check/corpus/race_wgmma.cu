@@ -12,6 +12,7 @@
 // With no strides, each operand is these 8 by 8 halves, repeated.
 struct alignas(128) Tile {
   int pairs[32];
+  int spare[480];  // compute-sanitizer checks bounds as if an operand did not repeat.
 };
 
 __device__ unsigned long long describe(const Tile& tile) {
