@@ -56,11 +56,14 @@ bool has_option(const Words& words, std::initializer_list<std::string_view> name
 std::optional<fs::path> static_runtime_folder(const Words& words, std::size_t index) {
   const std::string& word = words[index];
   if (word == "-lcudart_static" || word == "-l:" + std::string{static_runtime}) {
-    for (const std::string& other : words) {
+    Words places = words;
+    // GNU ld searches these unasked. The compiler names its other folders.
+    places.insert(places.end(), {"-L/usr/local/lib64", "-L/usr/local/lib"});
+    for (const std::string& place : places) {
       std::error_code ignored;
-      if (other.starts_with("-L") &&
-          fs::exists(fs::path{other.substr(2)} / static_runtime, ignored))
-        return other.substr(2);
+      if (place.starts_with("-L") &&
+          fs::exists(fs::path{place.substr(2)} / static_runtime, ignored))
+        return place.substr(2);
     }
   } else if (!word.starts_with('-') && fs::path{word}.filename() == static_runtime &&
              words[index - 1] != "--exclude-libs" && fs::exists(word)) {

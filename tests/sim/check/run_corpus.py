@@ -108,6 +108,8 @@ def sanitize_with(settings: list[str], program: str, case: Case, variant: str) -
     )
     output = run.stdout[:1500] + run.stderr[:500]
     print(f"{case.name} {variant} {settings[0]}:\n{output}", file=sys.stderr)
+    if "Deadlock detected" in run.stdout:
+        return "found"
     summary = re.search(r"SUMMARY: (\d+)", run.stdout)
     if summary is None:
         return "no result"

@@ -39,10 +39,11 @@ class Checker final : public MachineObserver {
     const auto region = std::make_shared<Region>(
         Label{allocation.base, allocation.size, allocation.name, allocation.kind_name()});
     region->host_can_poll = allocation.is_host() || allocation.kind == MemoryKind::managed;
-    region->can_be_restored = !allocation.is_host() && allocation.kind != MemoryKind::imported;
     // The host's own stores go unseen, as do those through another mapping of the same pages.
-    region->tracks_writes = !region->host_can_poll && allocation.kind != MemoryKind::mapping &&
-                            allocation.kind != MemoryKind::imported;
+    const bool may_have_alias =
+        allocation.kind == MemoryKind::mapping || allocation.kind == MemoryKind::imported;
+    region->can_be_restored = !allocation.is_host() && !may_have_alias;
+    region->tracks_writes = !region->host_can_poll && !may_have_alias;
     if (!region->tracks_writes || !allocation.name.empty()) region->written.mark(0, region->size);
     region->allocated_by = caller();
     if (allocation.kind == MemoryKind::graph && performing != nullptr)

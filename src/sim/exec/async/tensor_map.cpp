@@ -73,16 +73,17 @@ void add_row(const TensorDescription& map, bool stores, const TensorPoint& at, s
   const std::int64_t begin = std::clamp<std::int64_t>(-at[0] * unit, 0, size);
   std::int64_t end = std::clamp((map.last_index[0] + std::int64_t{1} - at[0]) * unit, begin, size);
   // A store is clipped only to whole pieces of 16 bytes, and so overwrites a row's padding.
-  if (stores) end = (end + 15) / 16 * 16;
+  const std::int64_t padding = stores ? -end & 15 : 0;
+  end += padding;
   for (unsigned axis = 1; axis <= map.last_axis; ++axis) {
     if (at[axis] < 0 || at[axis] > map.last_index[axis]) end = begin;
     address += static_cast<std::uint64_t>(at[axis]) * map.strides[axis - 1];
   }
   const auto add = [&](std::int64_t from, std::int64_t to, bool is_outside) {
     if (from == to || (is_outside && stores)) return;
-    rows.push_back({address + static_cast<std::uint64_t>(from),
-                    offset + static_cast<std::uint32_t>(from),
-                    static_cast<std::uint32_t>(to - from), is_outside});
+    rows.push_back(
+        {address + static_cast<std::uint64_t>(from), offset + static_cast<std::uint32_t>(from),
+         static_cast<std::uint32_t>(to - from), is_outside, static_cast<std::uint8_t>(padding)});
   };
   add(0, begin, true);
   add(begin, end, false);

@@ -54,6 +54,7 @@ struct TensorRow {
   std::uint32_t offset = 0;
   std::uint32_t bytes = 0;
   bool is_outside = false;
+  std::uint8_t padding = 0;  ///< How many of the last bytes lie past the tensor's row.
 };
 
 /// Null if hardware makes the copy, and else why it does not.

@@ -144,11 +144,15 @@ class BulkIssue {
     if (address % 64 != 0)
       refuse("its tensor map is not aligned to 64 bytes", FaultKind::misaligned_address);
     std::array<std::byte, tensor_map_bytes> bytes;
-    for (unsigned half = 0; half < tensor_map_bytes; half += 64) {
-      std::memcpy(&bytes[half],
-                  resolve_lane(warp_, instruction_, lane_, AccessMode{.size = 64}, address + half),
-                  64);
+    const LaneMask all = std::exchange(warp_.mask, lane_bit[lane_]);
+    Addresses addresses{};
+    for (unsigned offset = 0; offset < sizeof(TensorDescription); offset += 16) {
+      Pointers from;
+      addresses[lane_] = address + offset;
+      resolve(warp_, instruction_, AccessMode{.size = 16}, addresses, from);
+      std::memcpy(&bytes[offset], from[lane_], 16);
     }
+    warp_.mask = all;
     if (warp_.observer != nullptr)
       warp_.observer->tensor_map(transfer_.site, TensorMapEvent::used, address);
     TensorDescription map;
@@ -185,7 +189,7 @@ class BulkIssue {
       if (row.is_outside) {
         transfer_.rows.push_back({nullptr, 0, tile + row.offset, row.bytes});
       } else {
-        add_global(row.address, tile + row.offset, row.bytes, query.stores ? 15 : 0);
+        add_global(row.address, tile + row.offset, row.bytes, row.padding);
       }
     }
   }

@@ -90,6 +90,7 @@ void Node::replace(Operation replacement) {
     set_cooperative(*kernel, as<KernelLaunch>().cooperative);
     set_cluster(*kernel, as<KernelLaunch>().cluster_attribute);
     kernel->priority = as<KernelLaunch>().priority;
+    kernel->is_dependent = as<KernelLaunch>().is_dependent;
     context = kernel->module->context;
   }
   operation = std::move(replacement);

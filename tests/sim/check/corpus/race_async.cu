@@ -155,6 +155,27 @@ CASE(bulk_store_read_back_too_soon) {
 
 #define REPLACE(field, value) ASM("tensormap.replace.tile." field " %1;", "l"(map), value)
 
+CASE(tensor_map_shared_by_blocks) {
+  TILE(tile);
+  BARRIER(full, 1);
+  int* const map = MINE(out);
+  if (T == 0) {
+    REPLACE("global_address.global.b1024.b64 [%0],", "l"(in));  // finds tensor_map_shared_by_blocks
+    REPLACE("rank.global.b1024.b32 [%0],", "n"(0));
+    REPLACE("elemtype.global.b1024.b32 [%0],", "n"(3));
+    REPLACE("global_dim.global.b1024.b32 [%0], 0,", "r"(n));
+    REPLACE("element_stride.global.b1024.b32 [%0], 0,", "r"(1));
+    REPLACE("box_dim.global.b1024.b32 [%0], 0,", "r"(64));
+    int* const used = bug ? out : map;
+    ASM("fence.proxy.tensormap::generic.release.gpu;");
+    ASM("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;", "l"(used));
+    EXPECT(full, 256);
+    ASM("cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2}], [%3];", AT(tile), "l"(used), "r"(0), AT(full));  // finds tensor_map_shared_by_blocks
+  }
+  WAIT(full, 0);
+  fresh[I] = tile[T];
+}
+
 CASE(tensor_map_changed_with_no_fence) {
   TILE(tile);
   BARRIER(full, 1);
