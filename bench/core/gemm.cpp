@@ -23,8 +23,8 @@ class Blas {
   void multiply(const GemmProblem& p, Choice choice) const {
     constexpr int transposed = 1;
     constexpr int plain = 0;
-    constexpr int half = 2;        // CUDA_R_16F
-    constexpr int in_float = 68;   // CUBLAS_COMPUTE_32F
+    constexpr int half = 2;       // CUDA_R_16F
+    constexpr int in_float = 68;  // CUBLAS_COMPUTE_32F
     const float one = 1;
     const float zero = 0;
     const auto n = static_cast<int>(p.n);

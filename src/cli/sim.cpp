@@ -17,9 +17,9 @@
 #include "platform/environment.hpp"
 #include "sim/config/config.hpp"
 #include "sim/config/names.hpp"
+#include "sim/origin/saved_sources.hpp"
 #include "sim/origin/store.hpp"
 #include "sim/report/output.hpp"
-#include "sim/origin/saved_sources.hpp"
 #include "sim/support/words.hpp"
 
 namespace cujit::cli {
@@ -129,7 +129,8 @@ void export_paths(const sim::Config& config) {
   } else if (!config.coverage_file.empty()) {
     // Beside the file, so that the two are kept or thrown away together.
     const fs::path file = config.coverage_file;
-    const fs::path home = file.string().starts_with("/dev/") ? fs::current_path() : file.parent_path();
+    const fs::path home =
+        file.string().starts_with("/dev/") ? fs::current_path() : file.parent_path();
     setenv(sim::SavedSources::variable, (home / "cujit-sources").lexically_normal().c_str(), 1);
   }
 }

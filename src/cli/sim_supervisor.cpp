@@ -17,11 +17,11 @@
 #include <system_error>
 #include <thread>
 
+#include <map>
 #include "cli/sim_process.hpp"
+#include "sim/report/count_records.hpp"
 #include "sim/report/output.hpp"
 #include "sim/report/report.hpp"
-#include <map>
-#include "sim/report/count_records.hpp"
 
 namespace cujit::cli {
 namespace {

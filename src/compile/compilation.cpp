@@ -10,12 +10,12 @@
 #include "compile/pch/planner.hpp"
 #include "compile/results.hpp"
 #include "compile/signature_compile.hpp"
+#include "compile/source_copies.hpp"
 #include "compile/source_key.hpp"
 #include "compile/spelling.hpp"
 #include "platform/environment.hpp"
 #include "platform/file.hpp"
 #include "platform/library_file.hpp"
-#include "compile/source_copies.hpp"
 
 namespace cujit::detail {
 namespace {

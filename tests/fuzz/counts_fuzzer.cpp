@@ -1,5 +1,6 @@
 // The first line is a list of budgets. Each later one is a record of the ledger, whose first byte
-// gives its kind and in which `|` ends a field. All of it is also read as an index of saved sources.
+// gives its kind and in which `|` ends a field. All of it is also read as an index of saved
+// sources.
 
 #include <algorithm>
 #include <stdexcept>

@@ -31,14 +31,15 @@ void run_kernels(const Image& image) {
   Simulation simulation{image};
   const std::vector<char*> pointers(8, simulation.device.allocate<char>(4096).data());
   Launch launch{.grid = {2},
-                      .block = {40},
-                      .dynamic_shared_bytes = 256,
-                      .parameters = std::as_bytes(std::span{pointers}),
-                      .cancel = &time_is_up};
+                .block = {40},
+                .dynamic_shared_bytes = 256,
+                .parameters = std::as_bytes(std::span{pointers}),
+                .cancel = &time_is_up};
   start_timer();
   for (const KernelInfo& kernel : image.kernels()) {
     const Program& program = image.program();
-    LaunchCounts counts{program.probes ? program.probes->slots_for(program.plans[kernel.index].function) : 0};
+    LaunchCounts counts{
+        program.probes ? program.probes->slots_for(program.plans[kernel.index].function) : 0};
     launch.counts = program.probes ? &counts : nullptr;
     run_kernel(simulation.loaded, kernel, launch, simulation.device, simulation.pool);
   }
@@ -77,7 +78,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace cujit::sim;
   try {
     const PtxSource source{{reinterpret_cast<const char*>(data), size}};
-    testing::run_kernels(Image{{&source, 1}, size % 2 == 0 ? Counting::nothing : Counting::everything});
+    testing::run_kernels(
+        Image{{&source, 1}, size % 2 == 0 ? Counting::nothing : Counting::everything});
   } catch (const PtxError&) {  // NOLINT(bugprone-empty-catch): refusing the text is a right answer.
   }
   return 0;

@@ -85,7 +85,8 @@ int main(int argc, char** argv) try {
   const cujit::Kernel kernel = module.kernel(name);
   const double seconds = best_seconds([&] {
     if (way == "wgmma") {
-      stream.launch(kernel, {32, 288, 4 * (128 + 256) * 128 + 1024}, p.a_tiles, p.b_tiles, p.c, p.n);
+      stream.launch(kernel, {32, 288, 4 * (128 + 256) * 128 + 1024}, p.a_tiles, p.b_tiles, p.c,
+                    p.n);
     } else {
       stream.launch(kernel, {{side / 32, side / 32}, 32}, p.a, p.b, p.c, p.n);
     }

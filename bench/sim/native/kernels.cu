@@ -162,7 +162,8 @@ KERNEL binary_search(ARGUMENTS) {
 KERNEL blur(ARGUMENTS) {
   float sum = 0;
   for (int dy = -2; dy <= 2; ++dy) {
-    for (int dx = -2; dx <= 2; ++dx) sum += in[min(max(GY + dy, 0), n - 1) * n + min(max(GX + dx, 0), n - 1)];
+    for (int dx = -2; dx <= 2; ++dx)
+      sum += in[min(max(GY + dy, 0), n - 1) * n + min(max(GX + dx, 0), n - 1)];
   }
   out[GY * n + GX] = sum / 25;
 }

@@ -18,7 +18,8 @@ class Pocl {
     // This driver runs work-groups on the calling thread, with no hand-over to pay for.
     setenv("POCL_DEVICES", "basic", 1);
     cl_platform_id platform = nullptr;
-    if (clGetPlatformIDs(1, &platform, nullptr) != CL_SUCCESS) throw std::runtime_error{"no OpenCL; install pocl-opencl-icd"};
+    if (clGetPlatformIDs(1, &platform, nullptr) != CL_SUCCESS)
+      throw std::runtime_error{"no OpenCL; install pocl-opencl-icd"};
     cl_device_id device = nullptr;
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr));
     context_ = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
@@ -31,7 +32,8 @@ class Pocl {
   /// Works in the caller's own memory.
   template <class T>
   cl_mem wrap(std::span<T> values) {
-    return clCreateBuffer(context_, CL_MEM_USE_HOST_PTR, values.size_bytes(), values.data(), nullptr);
+    return clCreateBuffer(context_, CL_MEM_USE_HOST_PTR, values.size_bytes(), values.data(),
+                          nullptr);
   }
 
   template <class... Arguments>
@@ -44,7 +46,8 @@ class Pocl {
   }
 
   void run(cl_kernel kernel, std::array<std::size_t, 2> global, std::array<std::size_t, 2> local) {
-    check(clEnqueueNDRangeKernel(queue_, kernel, 2, nullptr, global.data(), local.data(), 0, nullptr, nullptr));
+    check(clEnqueueNDRangeKernel(queue_, kernel, 2, nullptr, global.data(), local.data(), 0,
+                                 nullptr, nullptr));
     check(clFinish(queue_));
   }
 

@@ -60,15 +60,18 @@ void compare_all(std::span<char*> chosen) {
   std::stringstream source;
   source << std::ifstream{KERNELS_FILE}.rdbuf();
   bench::Pocl pocl{source.str()};
-  Simulation simulation{cujit::Program{source.str()}.compile({.arch = Arch{8, 0}, .output = Output::ptx}).ptx()};
-  NativeEngine engine{NATIVE_PLUGIN, NativeEngine::Policy::always, [](const std::string& problem) { throw std::runtime_error{problem}; }};
+  Simulation simulation{
+      cujit::Program{source.str()}.compile({.arch = Arch{8, 0}, .output = Output::ptx}).ptx()};
+  NativeEngine engine{NATIVE_PLUGIN, NativeEngine::Policy::always,
+                      [](const std::string& problem) { throw std::runtime_error{problem}; }};
   const auto in = simulation.device.allocate<float>(elements);
   const auto keys = simulation.device.allocate<int>(elements);
   const auto ours = simulation.device.allocate<float>(elements);
   const auto theirs = simulation.device.allocate<float>(elements);
   const std::array buffers{pocl.wrap(in), pocl.wrap(keys), pocl.wrap(theirs)};
 
-  fmt::print("{:18}{:>10}{:>10}{:>8}{:>14}{:>12}\n", "ms", "PoCL", "native", "ratio", "interpreter", "compiling");
+  fmt::print("{:18}{:>10}{:>10}{:>8}{:>14}{:>12}\n", "ms", "PoCL", "native", "ratio", "interpreter",
+             "compiling");
   std::vector<double> ratios;
   for (const Job& job : jobs) {
     if (!chosen.empty() && std::ranges::count(chosen, std::string_view{job.name}) == 0) continue;
@@ -77,16 +80,22 @@ void compare_all(std::span<char*> chosen) {
     for (int& key : keys) key = static_cast<int>(random() % static_cast<unsigned>(job.n));
     for (const auto out : {ours, theirs}) std::ranges::fill(out, 0.0F);
     cl_kernel kernel = pocl.kernel(job.name, buffers[0], buffers[1], buffers[2], job.n);
-    const auto on_pocl = [&] { pocl.run(kernel, {job.grid.x * job.block.x, job.grid.y * job.block.y}, {job.block.x, job.block.y}); };
+    const auto on_pocl = [&] {
+      pocl.run(kernel, {job.grid.x * job.block.x, job.grid.y * job.block.y},
+               {job.block.x, job.block.y});
+    };
     const auto simulate = [&](NativeEngine* with) {
       return milliseconds([&] {
-        const LaunchResult result = simulation.run(job.name, {.grid = job.grid, .block = job.block, .engine = with}, in.data(), keys.data(), ours.data(), job.n);
+        const LaunchResult result =
+            simulation.run(job.name, {.grid = job.grid, .block = job.block, .engine = with},
+                           in.data(), keys.data(), ours.data(), job.n);
         if (result.fault) throw std::runtime_error{result.fault->to_string()};
       });
     };
     on_pocl();
     const double first = simulate(&engine);
-    if (!std::ranges::equal(ours, theirs, are_close)) throw std::runtime_error{fmt::format("{}: the results differ", job.name)};
+    if (!std::ranges::equal(ours, theirs, are_close))
+      throw std::runtime_error{fmt::format("{}: the results differ", job.name)};
     double peer = HUGE_VAL;
     double native = HUGE_VAL;
     for (int round = 0; round < 7; ++round) {
@@ -94,11 +103,14 @@ void compare_all(std::span<char*> chosen) {
       native = std::min(native, simulate(&engine));
     }
     ratios.push_back(native / peer);
-    fmt::print("{:18}{:10.2f}{:10.2f}{:8.2f}{:14.1f}{:12.0f}\n", job.name, peer, native, native / peer, simulate(nullptr), first - native);
+    fmt::print("{:18}{:10.2f}{:10.2f}{:8.2f}{:14.1f}{:12.0f}\n", job.name, peer, native,
+               native / peer, simulate(nullptr), first - native);
   }
   double logs = 0;
   for (const double ratio : ratios) logs += std::log(ratio);
-  if (!ratios.empty()) fmt::print("geometric mean {:.2f}, worst {:.2f}\n", std::exp(logs / static_cast<double>(ratios.size())), std::ranges::max(ratios));
+  if (!ratios.empty())
+    fmt::print("geometric mean {:.2f}, worst {:.2f}\n",
+               std::exp(logs / static_cast<double>(ratios.size())), std::ranges::max(ratios));
 }
 
 }  // namespace

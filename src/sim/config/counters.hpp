@@ -20,12 +20,11 @@ enum class Counter : std::uint8_t {
 
 /// By Counter: its name in a budget and in the report.
 inline constexpr std::string_view counter_names[] = {
-    "launches",         "instructions",       "thread_instructions",
-    "branches",         "divergent_branches", "load_requests",
-    "load_sectors",     "store_requests",     "store_sectors",
-    "excess_sectors",   "shared_requests",    "bank_conflicts",
-    "local_load_bytes", "local_store_bytes",  "global_atomics",
-    "shared_atomics",   "sectors_per_request"};
+    "launches",           "instructions",      "thread_instructions", "branches",
+    "divergent_branches", "load_requests",     "load_sectors",        "store_requests",
+    "store_sectors",      "excess_sectors",    "shared_requests",     "bank_conflicts",
+    "local_load_bytes",   "local_store_bytes", "global_atomics",      "shared_atomics",
+    "sectors_per_request"};
 
 constexpr std::string_view name_of(Counter counter) {
   return counter_names[static_cast<std::size_t>(counter)];

@@ -28,7 +28,9 @@ class TermFinder {
     using enum Counter;
     if (probe.code.empty()) return;
     const CountedLine line = line_of(probe.code.front(), probe.code.front());
-    const auto term = [&](unsigned slot, Counter counter) { add(probe.slot + slot, 1, line, counter); };
+    const auto term = [&](unsigned slot, Counter counter) {
+      add(probe.slot + slot, 1, line, counter);
+    };
     if (probe.kind == Probe::Kind::reach) {
       add_instructions(probe);
     } else if (probe.kind == Probe::Kind::branch) {

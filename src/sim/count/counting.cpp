@@ -43,7 +43,8 @@ std::vector<std::uint32_t> functions_run_by(const ir::Program& program, std::uin
 
 /// Whether it can tell a block what another one has done, or what time it is.
 bool depends_on_schedule(const ir::Instruction& step) {
-  const bool may_be_global = step.access.space == Space::global || step.access.space == Space::generic;
+  const bool may_be_global =
+      step.access.space == Space::global || step.access.space == Space::generic;
   switch (step.opcode) {
     case ir::Opcode::load: return may_be_global && step.may_poll();
     case ir::Opcode::atomic: return may_be_global && step.result_count != 0;
@@ -92,7 +93,8 @@ class CountingObserver final : public machine::MachineObserver {
     const Program& program = image.program();
     const CountedKernel& kernel = prepare(found->second, program, function.info);
     const std::size_t slots = program.probes->slots_for(kernel.functions.front());
-    launch.counts = &running_.try_emplace(task.id, found->second, kernel, slots).first->second.counts;
+    launch.counts =
+        &running_.try_emplace(task.id, found->second, kernel, slots).first->second.counts;
     // With an observer, blocks run in one order, and time is counted rather than measured.
     if (kernel.needs_order) launch.observer = &idle_observer_;
   }

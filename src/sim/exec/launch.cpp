@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "sim/exec/run/cluster.hpp"
 #include "sim/exec/probes.hpp"
+#include "sim/exec/run/cluster.hpp"
 #include "sim/exec/run/grid.hpp"
 #include "sim/exec/trial.hpp"
 

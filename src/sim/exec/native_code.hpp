@@ -115,7 +115,8 @@ struct NativeCode {
 
   /// Runs each of the warps in turn from its entry, up to a barrier or its end. Gives the one that
   /// stopped at any other exit, or else `end`.
-  NativeWarp* const* (*run)(NativeContext*, NativeWarp* const* begin, NativeWarp* const* end) = nullptr;
+  NativeWarp* const* (*run)(NativeContext*, NativeWarp* const* begin,
+                            NativeWarp* const* end) = nullptr;
   std::size_t state_bytes = 0;
   std::vector<NativeForm> forms;
   std::vector<NativePoint> entries;  ///< By position.

@@ -14,7 +14,8 @@ class ProbePlacer {
       std::span<const ir::Instruction> rest = block.code;
       do {
         const auto last = std::ranges::find_if(rest, [&](auto& step) { return ends_run(step); });
-        const auto size = static_cast<std::size_t>(last - rest.begin()) + (last != rest.end() ? 1 : 0);
+        const auto size =
+            static_cast<std::size_t>(last - rest.begin()) + (last != rest.end() ? 1 : 0);
         place_in(rest.first(size));
         rest = rest.subspan(size);
       } while (!rest.empty());
@@ -31,9 +32,9 @@ class ProbePlacer {
     using enum ir::Opcode;
     if (step.opcode == call || step.opcode == system_call) return true;
     if (counting_ != Counting::everything) return false;
-    constexpr ir::Opcode never_wait[] = {nothing,  special,   load_field, store_field, frame_address,
-                                         in_space, add_carry, sub_carry,  load,        store,
-                                         atomic,   whole_address};
+    constexpr ir::Opcode never_wait[] = {nothing,       special,  load_field, store_field,
+                                         frame_address, in_space, add_carry,  sub_carry,
+                                         load,          store,    atomic,     whole_address};
     return step.role() != ir::Role::computes && std::ranges::count(never_wait, step.opcode) == 0;
   }
 

@@ -23,7 +23,15 @@ struct Probe {
   /// The last two count threads.
   enum Branch : std::uint8_t { decisions, splits, taken, passed, branch_slots };
   /// For an atomic, `global` and `shared` count threads and not requests.
-  enum Access : std::uint8_t { global, sectors, excess, shared, conflicts, local_bytes, access_slots };
+  enum Access : std::uint8_t {
+    global,
+    sectors,
+    excess,
+    shared,
+    conflicts,
+    local_bytes,
+    access_slots
+  };
 
   Kind kind = Kind::reach;
   std::uint32_t block = 0;

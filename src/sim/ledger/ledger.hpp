@@ -51,11 +51,11 @@ class Ledger {
     suppressed,  ///< The text is a `Suppression::text`.
     finding,     ///< The text is a key, a NUL, and a JSON object.
     // Counts: tallies whose texts are `count_key`s of the fields given.
-    line_hits,       ///< File, line.
-    function_hits,   ///< File, name, first line, last line.
-    branch_hits,     ///< File, line, column, arm.
-    counter,         ///< Kernel, file, line, Counter. With no file, the line is the PTX's.
-    textless_file,   ///< File.
+    line_hits,        ///< File, line.
+    function_hits,    ///< File, name, first line, last line.
+    branch_hits,      ///< File, line, column, arm.
+    counter,          ///< Kernel, file, line, Counter. With no file, the line is the PTX's.
+    textless_file,    ///< File.
     lineless_kernel,  ///< Kernel.
     // The timeline: `value` is a number of bytes.
     launch_span,

@@ -22,7 +22,9 @@ constexpr std::uint64_t most_cache_bytes = std::uint64_t{256} << 20U;
 std::string build_notes() {
   const auto* const start = reinterpret_cast<const char*>(&__ehdr_start);
   std::string notes;
-  for (const auto& segment : std::span{reinterpret_cast<const ElfW(Phdr)*>(start + __ehdr_start.e_phoff), __ehdr_start.e_phnum}) {
+  for (const auto& segment :
+       std::span{reinterpret_cast<const ElfW(Phdr)*>(start + __ehdr_start.e_phoff),
+                 __ehdr_start.e_phnum}) {
     if (segment.p_type == PT_NOTE) notes.append(start + segment.p_vaddr, segment.p_memsz);
   }
   return notes;
@@ -40,7 +42,8 @@ std::string path_of(const std::string& key) { return PrivateFolder::shard_of(key
 
 std::string cache_key(std::string_view bitcode) {
   const Host& host = Host::get();
-  return hex_digest(build_notes() + '\n' + host.cpu + '\n' + host.features + '\n' + hex_digest(bitcode));
+  return hex_digest(build_notes() + '\n' + host.cpu + '\n' + host.features + '\n' +
+                    hex_digest(bitcode));
 }
 
 std::string find_object(const std::string& key) {
@@ -51,7 +54,8 @@ std::string find_object(const std::string& key) {
 
 void keep_object(const std::string& key, std::string_view object) {
   const std::string bytes{object};
-  static_cast<void>(PrivateFolder::made(code_folder()).write(path_of(key), hex_digest(key + bytes) + bytes, most_cache_bytes));
+  static_cast<void>(PrivateFolder::made(code_folder())
+                        .write(path_of(key), hex_digest(key + bytes) + bytes, most_cache_bytes));
 }
 
 }  // namespace cujit::sim::native

@@ -18,7 +18,9 @@ namespace cujit::sim::native {
 namespace {
 
 /// The code is vectorised already, and its loops were optimised by the compiler of the PTX.
-constexpr const char* passes = "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,dse,adce)";
+constexpr const char* passes =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,dse,"
+    "adce)";
 
 std::string take_message(char* message) {
   const std::unique_ptr<char, void (*)(char*)> owner{message, LLVMDisposeMessage};
@@ -26,27 +28,35 @@ std::string take_message(char* message) {
 }
 
 std::string take_bytes(LLVMMemoryBufferRef buffer) {
-  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owner{buffer, LLVMDisposeMemoryBuffer};
+  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owner{
+      buffer, LLVMDisposeMemoryBuffer};
   return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
 void check(LLVMErrorRef error) {
   if (error == nullptr) return;
-  const std::unique_ptr<char, void (*)(char*)> message{LLVMGetErrorMessage(error), LLVMDisposeErrorMessage};
+  const std::unique_ptr<char, void (*)(char*)> message{LLVMGetErrorMessage(error),
+                                                       LLVMDisposeErrorMessage};
   throw std::runtime_error{message.get()};
 }
 
 Host describe_host() {
   LLVMInitializeNativeTarget();
   LLVMInitializeNativeAsmPrinter();
-  Host host{take_message(LLVMGetDefaultTargetTriple()), take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures()), {}};
-  const auto has = [&](const char* feature) { return (host.features + ",").find(std::string{"+"} + feature + ",") != std::string::npos; };
+  Host host{take_message(LLVMGetDefaultTargetTriple()),
+            take_message(LLVMGetHostCPUName()),
+            take_message(LLVMGetHostCPUFeatures()),
+            {}};
+  const auto has = [&](const char* feature) {
+    return (host.features + ",").find(std::string{"+"} + feature + ",") != std::string::npos;
+  };
   const std::string level = sim::variable("CUJIT_SIM_BASELINE");
   if (has("avx2") && (level == "1" || level == "2")) {
     host.cpu = level == "1" ? "x86-64" : "x86-64-v3";
     host.features = level == "1" ? "" : "+f16c";
   }
-  host.target = {has("avx512f") && has("avx512bw") && has("avx512vl") && has("avx512dq"), has("f16c") || has("neon")};
+  host.target = {has("avx512f") && has("avx512bw") && has("avx512vl") && has("avx512dq"),
+                 has("f16c") || has("neon")};
   return host;
 }
 
@@ -56,7 +66,8 @@ class Linker {
     check(LLVMOrcCreateLLJIT(&jit_, nullptr));
     // For memset, and the arithmetic that an old CPU lacks.
     LLVMOrcDefinitionGeneratorRef libraries = nullptr;
-    check(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&libraries, "libm.so.6", 0, nullptr, nullptr));
+    check(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&libraries, "libm.so.6", 0, nullptr,
+                                                            nullptr));
     LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(jit_), libraries);
   }
 
@@ -68,7 +79,8 @@ class Linker {
       found = loaded_.emplace(name, load(name, object)).first;
     }
     ++found->second.users;
-    return {reinterpret_cast<const void*>(found->second.address), [this, found](const void* /*code*/) {
+    return {reinterpret_cast<const void*>(found->second.address),
+            [this, found](const void* /*code*/) {
               const std::lock_guard lock{mutex_};
               if (--found->second.users != 0) return;
               unload(found->second);
@@ -86,7 +98,9 @@ class Linker {
   Loaded load(const std::string& name, std::string_view object) {
     Loaded loaded{LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit_))};
     try {
-      check(LLVMOrcLLJITAddObjectFileWithRT(jit_, loaded.tracker, LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "kernel")));
+      check(LLVMOrcLLJITAddObjectFileWithRT(
+          jit_, loaded.tracker,
+          LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "kernel")));
       check(LLVMOrcLLJITLookup(jit_, &loaded.address, name.c_str()));
     } catch (const std::runtime_error&) {
       unload(loaded);
@@ -112,7 +126,9 @@ const Host& Host::get() {
   return host;
 }
 
-std::string bitcode_of(const Assembly& assembly) { return take_bytes(LLVMWriteBitcodeToMemoryBuffer(assembly.module)); }
+std::string bitcode_of(const Assembly& assembly) {
+  return take_bytes(LLVMWriteBitcodeToMemoryBuffer(assembly.module));
+}
 
 std::string compile(const Assembly& assembly, const std::string& name) {
   const Host& host = Host::get();
@@ -125,21 +141,29 @@ std::string compile(const Assembly& assembly, const std::string& name) {
   LLVMTargetRef target = nullptr;
   require(LLVMGetTargetFromTriple(host.triple.c_str(), &target, &message));
   const std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)> machine{
-      LLVMCreateTargetMachine(target, host.triple.c_str(), host.cpu.c_str(), host.features.c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall),
+      LLVMCreateTargetMachine(target, host.triple.c_str(), host.cpu.c_str(), host.features.c_str(),
+                              LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall),
       LLVMDisposeTargetMachine};
-  const std::unique_ptr<LLVMOpaqueTargetData, void (*)(LLVMTargetDataRef)> layout{LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData};
+  const std::unique_ptr<LLVMOpaqueTargetData, void (*)(LLVMTargetDataRef)> layout{
+      LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData};
   LLVMSetTarget(assembly.module, host.triple.c_str());
   LLVMSetModuleDataLayout(assembly.module, layout.get());
   LLVMSetValueName2(assembly.function, name.data(), name.size());
-  for (const char* key : {"prefer-vector-width", "min-legal-vector-width"}) LLVMAddTargetDependentFunctionAttr(assembly.function, key, "512");
+  for (const char* key : {"prefer-vector-width", "min-legal-vector-width"})
+    LLVMAddTargetDependentFunctionAttr(assembly.function, key, "512");
   const std::string_view no_unwinding = "nounwind";
-  LLVMAddAttributeAtIndex(assembly.function, static_cast<LLVMAttributeIndex>(LLVMAttributeFunctionIndex),
-                          LLVMCreateEnumAttribute(assembly.context, LLVMGetEnumAttributeKindForName(no_unwinding.data(), no_unwinding.size()), 0));
+  LLVMAddAttributeAtIndex(
+      assembly.function, static_cast<LLVMAttributeIndex>(LLVMAttributeFunctionIndex),
+      LLVMCreateEnumAttribute(
+          assembly.context,
+          LLVMGetEnumAttributeKindForName(no_unwinding.data(), no_unwinding.size()), 0));
 
-  const std::unique_ptr<LLVMOpaquePassBuilderOptions, void (*)(LLVMPassBuilderOptionsRef)> options{LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions};
+  const std::unique_ptr<LLVMOpaquePassBuilderOptions, void (*)(LLVMPassBuilderOptionsRef)> options{
+      LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions};
   check(LLVMRunPasses(assembly.module, passes, machine.get(), options.get()));
   LLVMMemoryBufferRef object = nullptr;
-  require(LLVMTargetMachineEmitToMemoryBuffer(machine.get(), assembly.module, LLVMObjectFile, &message, &object));
+  require(LLVMTargetMachineEmitToMemoryBuffer(machine.get(), assembly.module, LLVMObjectFile,
+                                              &message, &object));
   return take_bytes(object);
 }
 

@@ -29,7 +29,8 @@ std::string start_of_name(std::string_view output) {
 
 std::string entry_path(std::string_view output) {
   const std::string start = start_of_name(output);
-  return PrivateFolder::shard_of(start) + '/' + start + std::to_string(output.size()) + '-' + hex_digest(output);
+  return PrivateFolder::shard_of(start) + '/' + start + std::to_string(output.size()) + '-' +
+         hex_digest(output);
 }
 
 /// Copies a caller's memory through a pipe, so that its end is an error and not a crash.
@@ -98,7 +99,8 @@ bool OriginStore::remember(std::string_view output, const Origin& origin) const 
 std::optional<Origin> OriginStore::recall(std::string_view output) const {
   const std::string path = entry_path(output);
   for (const std::string& name : folders_) {
-    if (auto origin = Origin::deserialise(PrivateFolder{name}.read(path).value_or(""))) return origin;
+    if (auto origin = Origin::deserialise(PrivateFolder{name}.read(path).value_or("")))
+      return origin;
   }
   return std::nullopt;
 }

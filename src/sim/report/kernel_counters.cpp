@@ -26,7 +26,8 @@ std::vector<Place> worst_lines(const KernelCounters& kernel, Counter counter, st
   }
   std::ranges::sort(ranked);
   std::vector<Place> places;
-  for (std::size_t i = 0; i < std::min(most, ranked.size()); ++i) places.push_back(ranked[i].second);
+  for (std::size_t i = 0; i < std::min(most, ranked.size()); ++i)
+    places.push_back(ranked[i].second);
   return places;
 }
 
@@ -149,7 +150,8 @@ std::vector<std::string> budget_lines(std::span<const Budget> budgets, const Run
   for (const Budget& budget : budgets) {
     const auto named = kernels_under(budget, kernels);
     if (named.empty()) {
-      text.push_back(fmt::format("warning: the budget {} matched no kernel that ran", budget.text()));
+      text.push_back(
+          fmt::format("warning: the budget {} matched no kernel that ran", budget.text()));
     }
     for (const auto* entry : named) {
       const auto& [symbol, kernel] = *entry;

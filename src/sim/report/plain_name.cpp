@@ -11,8 +11,8 @@ std::size_t operator_length(std::string_view text) {
   if (!text.starts_with(word)) return 0;
   text.remove_prefix(word.size());
   if (text.starts_with("()")) return word.size() + 2;
-  const std::size_t end = text.starts_with(' ') ? text.find('(')
-                                                : text.find_first_not_of("+-*/%^&|~!=<>,[]");
+  const std::size_t end =
+      text.starts_with(' ') ? text.find('(') : text.find_first_not_of("+-*/%^&|~!=<>,[]");
   return end == 0 ? 0 : word.size() + std::min(end, text.size());
 }
 

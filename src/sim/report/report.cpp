@@ -9,12 +9,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/config/names.hpp"
-#include "sim/report/output.hpp"
-#include "sim/report/coverage.hpp"
-#include "sim/report/kernel_counters.hpp"
 #include <algorithm>
 #include <iterator>
+#include "sim/config/names.hpp"
+#include "sim/report/coverage.hpp"
+#include "sim/report/kernel_counters.hpp"
+#include "sim/report/output.hpp"
 
 namespace cujit::sim {
 namespace {
@@ -111,7 +111,8 @@ Json describe_device(Ledger& ledger, const Config& config, int index) {
 /// A line's leaves out the counters that are 0.
 Json describe_counters(const CounterValues& values, Json object, bool with_zeros) {
   for (std::size_t i = 0; i < values.counted.size(); ++i) {
-    if (with_zeros || values.counted[i] != 0) object[std::string{counter_names[i]}] = values.counted[i];
+    if (with_zeros || values.counted[i] != 0)
+      object[std::string{counter_names[i]}] = values.counted[i];
   }
   if (const double ratio = values[Counter::sectors_per_request]; with_zeros || ratio != 0) {
     object[std::string{name_of(Counter::sectors_per_request)}] = ratio;
@@ -133,7 +134,8 @@ Json describe_budget(const Budget& budget, const RunCounters& counters) {
   Json kernels = Json::array();
   for (const auto* kernel : kernels_under(budget, counters)) {
     const double value = kernel->second.total[budget.counter];
-    kernels.push_back({{"symbol", kernel->first}, {"value", value}, {"over", value > budget.limit}});
+    kernels.push_back(
+        {{"symbol", kernel->first}, {"value", value}, {"over", value > budget.limit}});
   }
   return {{"pattern", budget.kernels},
           {"counter", name_of(budget.counter)},
@@ -186,13 +188,13 @@ std::string report_json(Ledger& ledger, const Config& config, std::optional<int>
   const bool exited = wait_status && WIFEXITED(*wait_status);
   const bool killed = wait_status && WIFSIGNALED(*wait_status);
   Json report = {{"version", 1},
-                       {"exit_code", exited ? Json(WEXITSTATUS(*wait_status)) : Json()},
-                       {"signal", killed ? Json(WTERMSIG(*wait_status)) : Json()},
-                       {"devices", devices},
-                       {"pinned_memory_peak", ledger.account(Ledger::pinned_account).peak},
-                       {"kernels", kernels},
-                       {"unsupported_calls", unsupported},
-                       {"findings", findings}};
+                 {"exit_code", exited ? Json(WEXITSTATUS(*wait_status)) : Json()},
+                 {"signal", killed ? Json(WTERMSIG(*wait_status)) : Json()},
+                 {"devices", devices},
+                 {"pinned_memory_peak", ledger.account(Ledger::pinned_account).peak},
+                 {"kernels", kernels},
+                 {"unsupported_calls", unsupported},
+                 {"findings", findings}};
   for (const Budget& budget : config.budgets) {
     report["budgets"].push_back(describe_budget(budget, counters));
   }

@@ -34,8 +34,8 @@ std::string rule_text(const InjectedFault& fault);
 /// The timeline, in the Trace Event Format that Perfetto reads.
 std::string trace_json(Ledger& ledger, const Config& config);
 
-/// Writes the report, the trace and the coverage where `config` wants them. What cannot be written is named on
-/// stderr, and makes the result false.
+/// Writes the report, the trace and the coverage where `config` wants them. What cannot be written
+/// is named on stderr, and makes the result false.
 bool write_outputs(Ledger& ledger, const Config& config, std::optional<int> wait_status);
 
 }  // namespace cujit::sim

@@ -102,7 +102,9 @@ PrivateFolder PrivateFolder::made(const std::string& path) {
   return PrivateFolder{path};
 }
 
-std::string PrivateFolder::shard_of(const std::string& name) { return name.substr(0, shard_digits); }
+std::string PrivateFolder::shard_of(const std::string& name) {
+  return name.substr(0, shard_digits);
+}
 
 std::optional<std::string> PrivateFolder::read(const std::string& path) const {
   if (!is_trusted(folder_)) return std::nullopt;
@@ -111,14 +113,16 @@ std::optional<std::string> PrivateFolder::read(const std::string& path) const {
   return entry.contents();
 }
 
-bool PrivateFolder::write(const std::string& path, std::string_view bytes, std::uint64_t most_bytes) const {
+bool PrivateFolder::write(const std::string& path, std::string_view bytes,
+                          std::uint64_t most_bytes) const {
   if (!is_trusted(folder_)) return false;
   make_room(folder_, bytes.size(), most_bytes);
   return write_entry(folder_, path, bytes);
 }
 
 std::vector<std::string> PrivateFolder::names_in(const std::string& shard) const {
-  return is_trusted(folder_) ? OpenFile{folder_, shard, folder_flags}.names() : std::vector<std::string>{};
+  return is_trusted(folder_) ? OpenFile{folder_, shard, folder_flags}.names()
+                             : std::vector<std::string>{};
 }
 
 }  // namespace cujit::sim

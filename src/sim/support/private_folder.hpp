@@ -22,7 +22,8 @@ class PrivateFolder {
   /// Counts as a use of the file.
   [[nodiscard]] std::optional<std::string> read(const std::string& path) const;
   /// Above `most_bytes`, the files that were used longest ago go.
-  [[nodiscard]] bool write(const std::string& path, std::string_view bytes, std::uint64_t most_bytes) const;
+  [[nodiscard]] bool write(const std::string& path, std::string_view bytes,
+                           std::uint64_t most_bytes) const;
   [[nodiscard]] std::vector<std::string> names_in(const std::string& shard) const;
 
  private:

@@ -20,15 +20,16 @@ TEST(PlainName, KeepsScopesAndNothingThatDiffersBetweenInstances) {
 }
 
 TEST(Budget, ReadsListsAndScopedNames) {
-  const auto budgets = Budget::parse("ns::k:bank_conflicts=0, sectors_per_request=4.5;instructions=1e6");
+  const auto budgets =
+      Budget::parse("ns::k:bank_conflicts=0, sectors_per_request=4.5;instructions=1e6");
   ASSERT_EQ(budgets.size(), 3U);
   EXPECT_EQ(budgets[1].text(), "ns::k:sectors_per_request=4.5");
   EXPECT_EQ(budgets[2].text(), "*:instructions=1000000");
 }
 
 TEST(Budget, RefusesWhatItCannotRead) {
-  for (const char* text : {"k", "k:", ":branches=1", "k:conflicts=0", "k:branches=-1", "k:branches=nan",
-                           "k:branches=1x", "k:branches=1;;"}) {
+  for (const char* text : {"k", "k:", ":branches=1", "k:conflicts=0", "k:branches=-1",
+                           "k:branches=nan", "k:branches=1x", "k:branches=1;;"}) {
     EXPECT_THROW(Budget::parse(text), std::invalid_argument) << text;
   }
 }

@@ -74,10 +74,11 @@ std::string write_kernel(const Case& test, std::size_t index, bool is_new) {
 
 std::string kernel_name(std::size_t index) { return fmt::format("case_{}", index); }
 
-std::string write_module(std::span<const Case> cases, const std::string& target, const std::string& version) {
+std::string write_module(std::span<const Case> cases, const std::string& target,
+                         const std::string& version) {
   const bool is_new = std::stoi(target) >= 100;
-  std::string text =
-      fmt::format(".version {}\n.target sm_{}\n.address_size 64\n", is_new ? "8.8" : version, target);
+  std::string text = fmt::format(".version {}\n.target sm_{}\n.address_size 64\n",
+                                 is_new ? "8.8" : version, target);
   for (std::size_t i = 0; i < cases.size(); ++i) text += write_kernel(cases[i], i, is_new);
   return text;
 }

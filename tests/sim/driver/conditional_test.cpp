@@ -69,7 +69,8 @@ class Conditionals : public Driver {
     made.result =
         cuGraphAddNode_v2(&made.node, to, &after, nullptr, after != nullptr ? 1 : 0, &parameters);
     if (made.result == CUDA_SUCCESS)
-      made.bodies.assign(parameters.conditional.phGraph_out, parameters.conditional.phGraph_out + size);
+      made.bodies.assign(parameters.conditional.phGraph_out,
+                         parameters.conditional.phGraph_out + size);
     return made;
   }
 
@@ -138,7 +139,8 @@ TEST_F(Conditionals, ASwitchPastItsBodiesRunsNone) {
   const auto handle = handle_in(graph, 0);
   const Made made = add(graph, handle, CU_GRAPH_COND_TYPE_SWITCH, 3,
                         capture(graph, [&] { test(handle, 0), increase(0, 1); }));
-  for (int amount = 1; CUgraph body : made.bodies) capture(body, [&] { increase(1, amount *= 10); });
+  for (int amount = 1; CUgraph body : made.bodies)
+    capture(body, [&] { increase(1, amount *= 10); });
   CUgraphExec exec = instantiate();
   for (int i = 0; i < 5; ++i) EXPECT_OK(cuGraphLaunch(exec, stream));
   EXPECT_THAT(read(data, 2), ElementsAre(5, 1110));

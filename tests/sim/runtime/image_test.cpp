@@ -138,7 +138,8 @@ TEST_F(Runtime, ALevelOfAMipmapIsAnArrayToSample) {
   EXPECT_FAILS(InvalidValue, cudaGetMipmappedArrayLevel(&resource.res.array.array, mipmap, 2));
   ASSERT_OK(cudaGetMipmappedArrayLevel(&resource.res.array.array, mipmap, 1));
   const unsigned char texels[] = {0, 255};
-  EXPECT_OK(cudaMemcpy2DToArray(resource.res.array.array, 0, 0, texels, 2, 2, 1, cudaMemcpyDefault));
+  EXPECT_OK(
+      cudaMemcpy2DToArray(resource.res.array.array, 0, 0, texels, 2, 2, 1, cudaMemcpyDefault));
   cudaTextureDesc how{};
   how.filterMode = cudaFilterModeLinear;
   how.readMode = cudaReadModeNormalizedFloat;
@@ -185,8 +186,8 @@ TEST_F(Runtime, AGraphLoopsWhileItsKernelSaysSo) {
   cudaGraphNode_t node = nullptr;
   ASSERT_OK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
   cudaGraph_t body = loop.conditional.phGraph_out[0];
-  ASSERT_OK(
-      cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+  ASSERT_OK(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0,
+                                          cudaStreamCaptureModeGlobal));
   count_up_to(loop.conditional.handle, data, 40, stream);
   ASSERT_OK(cudaStreamEndCapture(stream, nullptr));
   cudaGraphExec_t exec = nullptr;

@@ -17,8 +17,9 @@ static const char watcher_file[] = "libcujit-sim-watch.so";
 
 // nvJitLink's calls also go by names such as __nvJitLinkCreate_13_0.
 static const char* const watched_calls[] = {
-    "nvrtcCreateProgram", "nvrtcGetPTX", "nvrtcGetCUBIN", "nvrtcDestroyProgram",    "nvJitLinkCreate",  "nvJitLinkAddData",
-    "nvJitLinkAddFile", "nvJitLinkDestroy", "nvJitLinkGetLinkedCubin",
+    "nvrtcCreateProgram",  "nvrtcGetPTX",      "nvrtcGetCUBIN",
+    "nvrtcDestroyProgram", "nvJitLinkCreate",  "nvJitLinkAddData",
+    "nvJitLinkAddFile",    "nvJitLinkDestroy", "nvJitLinkGetLinkedCubin",
 };
 
 /// One watched call of one copy of a library.
@@ -65,9 +66,10 @@ static int run_hook(Hook* hook, const uintptr_t* words) {
   return ((AnyCall*)real)(words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
-#define DEFINE_ENTRY(n)                                                                   \
-  static int entry_##n(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f) { \
-    return run_hook(&hooks[n], (uintptr_t[]){a, b, c, d, e, f});                             \
+#define DEFINE_ENTRY(n)                                                                 \
+  static int entry_##n(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, \
+                       uintptr_t f) {                                                   \
+    return run_hook(&hooks[n], (uintptr_t[]){a, b, c, d, e, f});                        \
   }
 #define LIST_ENTRY(n) entry_##n,
 EACH_HOOK(DEFINE_ENTRY)

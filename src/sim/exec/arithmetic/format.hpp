@@ -86,17 +86,17 @@ struct FloatMode {
   static FloatMode of(Mode mode) { return std::bit_cast<FloatMode>(mode.bits); }
   static FloatMode of(const ir::Operation& operation) {
     return FloatMode{element_format(operation.type),
-            element_format(operation.from),
-            operation.opcode <= Opcode::max ? static_cast<Op>(operation.opcode) : Op{},
-            operation.rounding,
-            is_packed(operation.type),
-            operation.has(ir::flushes),
-            operation.has(ir::saturates),
-            operation.has(ir::rectifies),
-            operation.has(ir::stays_finite),
-            operation.has(ir::keeps_nan),
-            operation.has(ir::takes_magnitude),
-            operation.has(ir::xors_signs)};
+                     element_format(operation.from),
+                     operation.opcode <= Opcode::max ? static_cast<Op>(operation.opcode) : Op{},
+                     operation.rounding,
+                     is_packed(operation.type),
+                     operation.has(ir::flushes),
+                     operation.has(ir::saturates),
+                     operation.has(ir::rectifies),
+                     operation.has(ir::stays_finite),
+                     operation.has(ir::keeps_nan),
+                     operation.has(ir::takes_magnitude),
+                     operation.has(ir::xors_signs)};
   }
 
   /// Applies `.sat` and `.relu` to a result.

@@ -177,8 +177,7 @@ void multiply_doubles(Lanes& lanes, const Instruction& instruction) {
   Doubles results[4][8];
   for (std::size_t i = 0; i < product.d.registers; ++i) {
     Doubles sums[8];
-    for (std::size_t g = 0; g < 8; ++g)
-      load_vector(sums[g], row(slots.c[i]) + 4 * g);
+    for (std::size_t g = 0; g < 8; ++g) load_vector(sums[g], row(slots.c[i]) + 4 * g);
     for (std::size_t k = 0; k < product.shape.k; ++k) {
       const double* const a = row(slots.a[k / 4 * (product.shape.m / 8) + i / 2]) + k % 4;
       const double* const b = row(slots.b[k / 4]) + i % 2 * 4 + k % 4;

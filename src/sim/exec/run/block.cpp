@@ -22,7 +22,8 @@ Block::Block(Grid& grid, Cluster& cluster, unsigned rank, RangeCache& ranges)
     warps_.push_back(std::make_unique<Warp>(grid, *this, ranges, index));
     turns_.push_back(warps_.back().get());
   }
-  if (grid.launch().engine != nullptr && grid.launch().observer == nullptr && !grid.program.probes) {
+  if (grid.launch().engine != nullptr && grid.launch().observer == nullptr &&
+      !grid.program.probes) {
     native_ = std::make_unique<NativeRunner>(*grid.launch().engine, grid, *this);
   }
   if (const unsigned seed = grid.launch().seed; seed != 0) {

@@ -22,10 +22,12 @@ class Warp;
 inline Dim3 position_in(const Dim3& sizes, std::uint64_t index) {
   if (index < sizes.x) return {static_cast<std::uint32_t>(index), 0, 0};
   // A division of 32 bits is several times faster, and a grid seldom needs more.
-  const std::uint64_t rows = index >> 32U == 0 ? static_cast<std::uint32_t>(index) / sizes.x : index / sizes.x;
+  const std::uint64_t rows =
+      index >> 32U == 0 ? static_cast<std::uint32_t>(index) / sizes.x : index / sizes.x;
   const auto x = static_cast<std::uint32_t>(index - rows * sizes.x);
   if (rows < sizes.y) return {x, static_cast<std::uint32_t>(rows), 0};
-  return {x, static_cast<std::uint32_t>(rows % sizes.y), static_cast<std::uint32_t>(rows / sizes.y)};
+  return {x, static_cast<std::uint32_t>(rows % sizes.y),
+          static_cast<std::uint32_t>(rows / sizes.y)};
 }
 
 /// The shared addresses [begin, end).

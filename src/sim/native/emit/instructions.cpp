@@ -47,7 +47,8 @@ void guard_extension(Emitter& emitter, const Term& narrow, bool has_sign) {
     low = low + intrinsic("llvm.smin", {a, b});
     high = high + intrinsic("llvm.smax", {a, b});
   }
-  Expr overflows = compare(LLVMIntSGT, high, wide(INT32_MAX)) | compare(LLVMIntSLT, low, wide(static_cast<std::uint64_t>(INT32_MIN)));
+  Expr overflows = compare(LLVMIntSGT, high, wide(INT32_MAX)) |
+                   compare(LLVMIntSLT, low, wide(static_cast<std::uint64_t>(INT32_MIN)));
   if (has_sign) return emitter.leave_if(overflows);
   // `i - 1` is often unsigned, and then wraps only in a lane that is left out.
   when(overflows | compare(LLVMIntSLT, low, wide(0)), Odds::unlikely, [&] {
@@ -59,24 +60,29 @@ void guard_extension(Emitter& emitter, const Term& narrow, bool has_sign) {
 Term extension_of(Emitter& emitter, const ir::Value& source) {
   const ir::Instruction& step = emitter.step();
   const Term narrow = emitter.registers().term(source);
-  const Shape shape = extended(narrow.shape, step.from, emitter.plan.makes_address[step.results()[0].index()]);
+  const Shape shape =
+      extended(narrow.shape, step.from, emitter.plan.makes_address[step.results()[0].index()]);
   if (shape.kind == Shape::indexed) return {shape, wide(0), narrow.value()};
   const bool may_overflow = emitter.plan.may_overflow(step, source);
   if (may_overflow) guard_extension(emitter, narrow, is_signed(step.from));
-  return {shape, narrow.base.resized(64, may_overflow || is_signed(step.from)), narrow.stride ? narrow.stride.resized(64, true) : Expr{}};
+  return {shape, narrow.base.resized(64, may_overflow || is_signed(step.from)),
+          narrow.stride ? narrow.stride.resized(64, true) : Expr{}};
 }
 
 /// For a result that is neither uniform nor varying. Only its parts are set.
 Term compute_parts(Emitter& emitter) {
   const ir::Instruction& step = emitter.step();
-  const auto in = [&](std::size_t index) { return emitter.registers().term(step.sources()[index]); };
+  const auto in = [&](std::size_t index) {
+    return emitter.registers().term(step.sources()[index]);
+  };
   switch (step.opcode) {
     case Opcode::move: return in(0);
     case Opcode::select: {
       const Expr first = emitter.registers().read(step.sources()[2]);
       const Term a = in(0);
       const Term b = in(1);
-      return {{}, choose(first, a.base, b.base), a.stride ? choose(first, a.stride, b.stride) : Expr{}};
+      return {
+          {}, choose(first, a.base, b.base), a.stride ? choose(first, a.stride, b.stride) : Expr{}};
     }
     case Opcode::add:
     case Opcode::sub: return sum_of(in(0), in(1), step.opcode == Opcode::sub);
@@ -95,7 +101,9 @@ Term compute_parts(Emitter& emitter) {
     case Opcode::convert: {
       if (size_of(step.type) > size_of(step.from)) return extension_of(emitter, step.sources()[0]);
       const Term a = in(0);
-      return size_of(step.type) == 8 ? a : Term{{}, a.base.resized(32), a.stride ? a.stride.resized(32) : Expr{}};
+      return size_of(step.type) == 8
+                 ? a
+                 : Term{{}, a.base.resized(32), a.stride ? a.stride.resized(32) : Expr{}};
     }
     // What is left has no steps, and its base is the result in lane 0.
     default: return {{}, compute_integer(step, std::array{in(0).base, in(1).base})};
@@ -120,7 +128,10 @@ bool emit_special(Emitter& emitter) {
   } else if (special == Special::warp) {
     term.base = emitter.of_warp(words, offsetof(NativeWarp, index));
   } else if (special == Special::block_id || special == Special::grid_size) {
-    term.base = emitter.of_block(words, (special == Special::block_id ? offsetof(NativeContext, block) : offsetof(NativeContext, grid)) + 4 * axis);
+    term.base =
+        emitter.of_block(words, (special == Special::block_id ? offsetof(NativeContext, block)
+                                                              : offsetof(NativeContext, grid)) +
+                                    4 * axis);
   } else {
     return false;
   }
@@ -133,13 +144,15 @@ bool emit_special(Emitter& emitter) {
 Expr compute_from_launch(Emitter& emitter) {
   const ir::Instruction& step = emitter.step();
   const unsigned cell = size_of(step.type) >= 8 ? 64 : 32;
-  if (step.opcode == Opcode::address_of || (step.opcode == Opcode::frame_address && emitter.plan.function.is_kernel)) {
+  if (step.opcode == Opcode::address_of ||
+      (step.opcode == Opcode::frame_address && emitter.plan.function.is_kernel)) {
     return emitter.displacement().resized(cell);
   }
   if (step.opcode == Opcode::active_mask) return emitter.lanes();
   if (step.opcode != Opcode::load_parameter) return {};
   const Expr parameters = emitter.of_block(pointer_type(), offsetof(NativeContext, parameters));
-  return load(integer_type(8 * size_of(step.type)), advanced(parameters, emitter.displacement()), Memory::constant)
+  return load(integer_type(8 * size_of(step.type)), advanced(parameters, emitter.displacement()),
+              Memory::constant)
       .resized(cell, is_signed(step.type));
 }
 
@@ -147,7 +160,9 @@ Expr compute_from_launch(Emitter& emitter) {
 void emit_predicate_logic(Registers& registers, const ir::Instruction& step) {
   const auto in = [&](std::size_t index) { return registers.mask(step.sources()[index]); };
   if (step.opcode != Opcode::combine) {
-    return registers.write_mask(step.results()[0], step.opcode == Opcode::move ? in(0) : compute_integer(step, std::array{in(0), in(1)}));
+    return registers.write_mask(
+        step.results()[0],
+        step.opcode == Opcode::move ? in(0) : compute_integer(step, std::array{in(0), in(1)}));
   }
   const LLVMOpcode opcode = std::array{LLVMAnd, LLVMOr, LLVMXor}[step.variant];
   const std::array answers{binary(opcode, in(0), in(2)), binary(opcode, in(1), in(2))};
@@ -160,7 +175,9 @@ bool emit_computation(Emitter& emitter) {
   const ir::Value& result = step.results()[0];
   if (step.type == Type::pred) return emit_predicate_logic(registers, step), true;
   const Shape& shape = emitter.plan.shapes[result.index()];
-  const auto is_uniform = [&](const ir::Value& source) { return emitter.plan.shape_of(source).is_uniform(); };
+  const auto is_uniform = [&](const ir::Value& source) {
+    return emitter.plan.shape_of(source).is_uniform();
+  };
   if (shape.kind != Shape::varying && !std::ranges::all_of(step.sources(), is_uniform)) {
     return registers.write(result, compute_parts(emitter)), true;
   }
@@ -169,22 +186,25 @@ bool emit_computation(Emitter& emitter) {
   for (const ir::Value& source : step.sources()) in.push_back(registers.read(source));
   if (step.opcode == Opcode::unpack) {
     for (std::size_t i = 0; i < step.result_count; ++i) {
-      registers.write(step.results()[i], as_type((in[0] >> i * 8 * size_of(step.type)).resized(32), step.type));
+      registers.write(step.results()[i],
+                      as_type((in[0] >> i * 8 * size_of(step.type)).resized(32), step.type));
     }
     return true;
   }
   const Expr value = step.opcode == Opcode::move      ? in[0]
                      : step.opcode == Opcode::select  ? choose(in[2], in[0], in[1])
                      : step.opcode == Opcode::convert ? compute_conversion(step, in, emitter.target)
-                     : is_float(step.type) && step.opcode != Opcode::pack ? compute_float(step, in, emitter.target)
-                                                                          : compute_integer(step, in);
+                     : is_float(step.type) && step.opcode != Opcode::pack
+                         ? compute_float(step, in, emitter.target)
+                         : compute_integer(step, in);
   if (value) registers.write(result, value);
   return bool{value};
 }
 
 bool emit_natively(Emitter& emitter) {
   const ir::Instruction& step = emitter.step();
-  if (const Expr value = compute_from_launch(emitter)) return emitter.registers().write(step.results()[0], value), true;
+  if (const Expr value = compute_from_launch(emitter))
+    return emitter.registers().write(step.results()[0], value), true;
   if (step.opcode == Opcode::special) return emit_special(emitter);
   if (step.opcode == Opcode::load || step.opcode == Opcode::store) return emit_access(emitter);
   if (step.role() == ir::Role::meets) return emit_warp_operation(emitter);

@@ -8,11 +8,15 @@ using ir::Opcode;
 /// By any count.
 Expr shift(LLVMOpcode direction, Expr value, Expr count) {
   const Expr top = word(value.bits() - 1);
-  if (direction == LLVMAShr) return binary(direction, value, intrinsic("llvm.umin", {count, top}).resized(value.bits()));
-  return choose(compare(LLVMIntULE, count, top), binary(direction, value, (count & top).resized(value.bits())), value.like(0));
+  if (direction == LLVMAShr)
+    return binary(direction, value, intrinsic("llvm.umin", {count, top}).resized(value.bits()));
+  return choose(compare(LLVMIntULE, count, top),
+                binary(direction, value, (count & top).resized(value.bits())), value.like(0));
 }
 
-Expr low_bits(Expr model, Expr count) { return ~shift(LLVMShl, model.like(~std::uint64_t{0}), count); }
+Expr low_bits(Expr model, Expr count) {
+  return ~shift(LLVMShl, model.like(~std::uint64_t{0}), count);
+}
 
 /// Dividing by zero gives all ones, and nothing traps.
 Expr divide(const ir::Instruction& step, Expr a, Expr b) {
@@ -27,18 +31,21 @@ Expr divide(const ir::Instruction& step, Expr a, Expr b) {
   } else if (a.bits() == 32) {
     // A double tells any two such quotients apart.
     const LLVMOpcode cast = has_sign ? LLVMSIToFP : LLVMUIToFP;
-    quotient = (a.converted(cast, 64) / divisor.converted(cast, 64)).converted(has_sign ? LLVMFPToSI : LLVMFPToUI, 32);
+    quotient = (a.converted(cast, 64) / divisor.converted(cast, 64))
+                   .converted(has_sign ? LLVMFPToSI : LLVMFPToUI, 32);
   } else {
     return {};
   }
-  const Expr result = wants_rest ? a - quotient * divisor : choose(negates, a.like(0) - a, quotient);
+  const Expr result =
+      wants_rest ? a - quotient * divisor : choose(negates, a.like(0) - a, quotient);
   return as_type(choose(is_zero(b), ones, result), step.type);
 }
 
 Expr by_truth_table(std::uint32_t table, Operands in) {
   if (in.empty()) return word(0 - std::uint64_t{table & 1U});
   const unsigned half = 1U << (in.size() - 1);
-  return (in[0] & by_truth_table(table >> half, in.subspan(1))) | (~in[0] & by_truth_table(table, in.subspan(1)));
+  return (in[0] & by_truth_table(table >> half, in.subspan(1))) |
+         (~in[0] & by_truth_table(table, in.subspan(1)));
 }
 
 Expr permute_bytes(Expr a, Expr b, Expr selectors) {
@@ -61,7 +68,9 @@ Expr extract_field(Type type, Expr a, Expr position, Expr length) {
 Expr funnel(const ir::Instruction& step, Operands in) {
   const bool is_left = step.variant != 0;
   const Expr shifted = intrinsic(is_left ? "llvm.fshl" : "llvm.fshr", {in[1], in[0], in[2]});
-  return step.has(ir::wraps) ? shifted : choose(compare(LLVMIntULT, in[2], word(32)), shifted, in[is_left ? 0 : 1]);
+  return step.has(ir::wraps)
+             ? shifted
+             : choose(compare(LLVMIntULT, in[2], word(32)), shifted, in[is_left ? 0 : 1]);
 }
 
 Expr pack(const ir::Instruction& step, Operands in) {
@@ -79,7 +88,9 @@ Expr compute_typed(const ir::Instruction& step, Operands in) {
   const Expr a = as_type(in[0], step.type);
   const auto b = [&] { return as_type(in[1], step.type); };
   const unsigned bits = 8 * size_of(step.type);
-  const auto wide_product = [&] { return a.resized(2 * bits, has_sign) * b().resized(2 * bits, has_sign); };
+  const auto wide_product = [&] {
+    return a.resized(2 * bits, has_sign) * b().resized(2 * bits, has_sign);
+  };
   switch (step.opcode) {
     case Opcode::abs: return intrinsic("llvm.smax", {a, a.like(0) - a});
     case Opcode::min: return intrinsic(has_sign ? "llvm.smin" : "llvm.umin", {a, b()});
@@ -107,7 +118,8 @@ Expr compute_typed(const ir::Instruction& step, Operands in) {
 Expr as_type(Expr cell, Type type) {
   const unsigned spare = cell.bits() - std::min(8 * size_of(type), cell.bits());
   if (spare == 0) return cell;
-  return is_signed(type) ? binary(LLVMAShr, cell << spare, cell.like(spare)) : cell & (~0U >> spare);
+  return is_signed(type) ? binary(LLVMAShr, cell << spare, cell.like(spare))
+                         : cell & (~0U >> spare);
 }
 
 Expr compute_integer(const ir::Instruction& step, Operands in) {
@@ -126,7 +138,8 @@ Expr compute_integer(const ir::Instruction& step, Operands in) {
     case Opcode::funnel: return funnel(step, in);
     case Opcode::prmt: return step.variant == 0 ? permute_bytes(in[0], in[1], in[2]) : Expr{};
     case Opcode::popc: return intrinsic("llvm.ctpop", {in[0]}).resized(32);
-    case Opcode::clz: return intrinsic("llvm.ctlz", {in[0].type()}, {in[0], integer(1, 0)}).resized(32);
+    case Opcode::clz:
+      return intrinsic("llvm.ctlz", {in[0].type()}, {in[0], integer(1, 0)}).resized(32);
     case Opcode::brev: return intrinsic("llvm.bitreverse", {in[0]});
     case Opcode::bfi: {
       const Expr mask = shift(LLVMShl, low_bits(in[0], in[3] & 0xffU), in[2] & 0xffU);

@@ -20,10 +20,13 @@ class LaneLayout {
   };
 
   /// Each lane accesses `count` elements of `bits`. Nothing if the lanes are too scattered.
-  static std::optional<LaneLayout> of(const Shape& address, unsigned bits, unsigned count, bool stores);
+  static std::optional<LaneLayout> of(const Shape& address, unsigned bits, unsigned count,
+                                      bool stores);
 
   /// Reads for all lanes, and what lies between them.
-  [[nodiscard]] Expr load_element(unsigned element) const { return load_lanes(0, warp_size, element); }
+  [[nodiscard]] Expr load_element(unsigned element) const {
+    return load_lanes(0, warp_size, element);
+  }
   /// `lanes` is a vector of bits, or nothing for all.
   void store_elements(const std::vector<Expr>& elements, Expr lanes) const;
 

@@ -5,21 +5,30 @@ namespace {
 
 unsigned cell_bits(ir::Width width) { return width == ir::Width::wide ? 64 : 32; }
 
-Expr with_gpu_nan(Expr single) { return choose(is_nan(single), word(0x7fff'ffff), single.as_integer()); }
+Expr with_gpu_nan(Expr single) {
+  return choose(is_nan(single), word(0x7fff'ffff), single.as_integer());
+}
 
 }  // namespace
 
 Expr Term::value() const {
   if (shape.kind == Shape::indexed) {
-    return base + stride.resized(64, shape.is_signed) * wide(static_cast<std::uint64_t>(shape.scale));
+    return base +
+           stride.resized(64, shape.is_signed) * wide(static_cast<std::uint64_t>(shape.scale));
   }
   if (shape.kind != Shape::linear || shape.is_uniform()) return base;
   const Expr plain = base + pattern(base.bits(), shape.offsets);
   return shape.has_steps() ? plain + stride * pattern(base.bits(), shape.steps) : plain;
 }
 
-Registers::Registers(const Plan& plan, const Target& target, NativeCode& code, Expr state, Expr rows)
-    : plan_{plan}, target_{target}, code_{code}, state_{state}, rows_{rows}, places_(plan.shapes.size()) {
+Registers::Registers(const Plan& plan, const Target& target, NativeCode& code, Expr state,
+                     Expr rows)
+    : plan_{plan},
+      target_{target},
+      code_{code},
+      state_{state},
+      rows_{rows},
+      places_(plan.shapes.size()) {
   code.state_bytes = sizeof(NativeWarp);
 }
 
@@ -48,7 +57,8 @@ LLVMTypeRef Registers::type_of(std::uint32_t index, Part part) const {
   const Shape& shape = plan_.shapes[index];
   const ir::Width width = plan_.function.registers[index].width;
   LLVMTypeRef cell = integer_type(cell_bits(width));
-  if (part == base) return shape.kind == Shape::varying && width != ir::Width::predicate ? lanes_of(cell) : cell;
+  if (part == base)
+    return shape.kind == Shape::varying && width != ir::Width::predicate ? lanes_of(cell) : cell;
   if (shape.kind == Shape::indexed) return lanes_of(integer_type(32));
   return shape.kind == Shape::linear && shape.has_steps() ? cell : nullptr;
 }
@@ -58,10 +68,19 @@ std::optional<std::uint32_t> Registers::form_of(std::uint32_t index) {
   std::optional<std::uint32_t>& known = places_[index].form;
   if (known || (shape.kind == Shape::varying && !plan_.nans.is_computed[index])) return known;
   const ir::Width width = plan_.function.registers[index].width;
-  NativeForm form{NativeForm::any_nan, width == ir::Width::wide, shape.is_signed, plan_.routine.homes[index].offset,
-                  0, 0, shape.scale, shape.offsets, shape.steps};
+  NativeForm form{NativeForm::any_nan,
+                  width == ir::Width::wide,
+                  shape.is_signed,
+                  plan_.routine.homes[index].offset,
+                  0,
+                  0,
+                  shape.scale,
+                  shape.offsets,
+                  shape.steps};
   if (shape.kind != Shape::varying) {
-    form.kind = width == ir::Width::predicate ? NativeForm::flag : shape.kind == Shape::linear ? NativeForm::linear : NativeForm::indexed;
+    form.kind = width == ir::Width::predicate ? NativeForm::flag
+                : shape.kind == Shape::linear ? NativeForm::linear
+                                              : NativeForm::indexed;
     form.slot = add_slot(16);
     if (shape.kind == Shape::indexed) form.indices = add_slot(4 * warp_size);
   }
@@ -69,13 +88,17 @@ std::optional<std::uint32_t> Registers::form_of(std::uint32_t index) {
   return known = static_cast<std::uint32_t>(code_.forms.size() - 1);
 }
 
-Expr Registers::row_of(std::uint32_t index) const { return advanced(rows_, plan_.routine.homes[index].offset); }
+Expr Registers::row_of(std::uint32_t index) const {
+  return advanced(rows_, plan_.routine.homes[index].offset);
+}
 
 Expr Registers::in_memory(std::uint32_t index, Part part) {
   if (plan_.shapes[index].kind == Shape::varying) return row_of(index);
   const std::uint32_t which = *form_of(index);
   const NativeForm& form = code_.forms[which];
-  return advanced(state_, part == base ? form.slot : form.kind == NativeForm::indexed ? form.indices : form.slot + 8);
+  return advanced(state_, part == base                       ? form.slot
+                          : form.kind == NativeForm::indexed ? form.indices
+                                                             : form.slot + 8);
 }
 
 Expr Registers::get(std::uint32_t index, Part part) {
@@ -97,7 +120,8 @@ void Registers::set(std::uint32_t index, Part part, Expr value) {
 
 Term Registers::term(const ir::Value& value) {
   const Shape shape = plan_.shape_of(value);
-  if (const auto constant = shape.constant()) return {shape, integer(cell_bits(value.width), *constant)};
+  if (const auto constant = shape.constant())
+    return {shape, integer(cell_bits(value.width), *constant)};
   Term term{shape, get(value.index(), base), get(value.index(), stride)};
   if (shape.kind != Shape::varying || !plan_.nans.is_computed[value.index()]) return term;
   const bool copies = step_->opcode == Opcode::move || step_->opcode == Opcode::select;
@@ -142,9 +166,12 @@ void Registers::write(const ir::Value& result, Expr value) {
     if (value.is_vector() && !plan_.merges(segment_, *step_, result)) vectors_[index] = value;
     return;
   }
-  if (value.is_float()) value = value.bits() == 32 && !has_any_nan(index) ? with_gpu_nan(value) : value.as_integer();
-  if (plan_.shapes[index].kind != Shape::varying) return write(result, Term{plan_.shapes[index], value});
-  if (plan_.merges(segment_, *step_, result)) value = choose(spread_mask(lanes_), value, get(index, base));
+  if (value.is_float())
+    value = value.bits() == 32 && !has_any_nan(index) ? with_gpu_nan(value) : value.as_integer();
+  if (plan_.shapes[index].kind != Shape::varying)
+    return write(result, Term{plan_.shapes[index], value});
+  if (plan_.merges(segment_, *step_, result))
+    value = choose(spread_mask(lanes_), value, get(index, base));
   set(index, base, value.spread());
 }
 
@@ -154,14 +181,19 @@ void Registers::write(const ir::Value& result, const Term& term) {
   for (const Part part : {base, stride}) {
     if (type_of(index, part) == nullptr) continue;
     const Expr value = part == base ? term.base : term.stride;
-    set(index, part, plan_.keeps_others(*step_, result) ? choose(read(step_->guard), value, get(index, part)) : value);
+    set(index, part,
+        plan_.keeps_others(*step_, result) ? choose(read(step_->guard), value, get(index, part))
+                                           : value);
   }
 }
 
 void Registers::to_row(const ir::Value& value) {
   const std::uint32_t index = value.index();
-  if (plan_.is_resident[index] && plan_.shapes[index].kind == Shape::varying && !plan_.nans.is_computed[index]) return;
-  store(value.width == ir::Width::predicate ? get(index, base) : read(value).spread(), row_of(index), Memory::state);
+  if (plan_.is_resident[index] && plan_.shapes[index].kind == Shape::varying &&
+      !plan_.nans.is_computed[index])
+    return;
+  store(value.width == ir::Width::predicate ? get(index, base) : read(value).spread(),
+        row_of(index), Memory::state);
 }
 
 void Registers::from_row(const ir::Value& result) {
@@ -175,10 +207,12 @@ void Registers::from_row(const ir::Value& result) {
     return write_mask(result, is_varying ? bits : (~is_zero(bits & lanes_)).resized(32, true));
   }
   const Expr cell = (lowest_lane(lanes_) * word(cell_bits(result.width) / 8)).resized(64);
-  write(result, load(type, is_varying ? row_of(index) : advanced(row_of(index), cell), Memory::state));
+  write(result,
+        load(type, is_varying ? row_of(index) : advanced(row_of(index), cell), Memory::state));
 }
 
-std::vector<std::uint32_t> Registers::transfer(const std::vector<std::uint32_t>& indices, bool saves) {
+std::vector<std::uint32_t> Registers::transfer(const std::vector<std::uint32_t>& indices,
+                                               bool saves) {
   std::vector<std::uint32_t> forms;
   for (const std::uint32_t index : indices) {
     if (const auto form = form_of(index)) forms.push_back(*form);
@@ -195,7 +229,11 @@ std::vector<std::uint32_t> Registers::transfer(const std::vector<std::uint32_t>&
   return forms;
 }
 
-std::vector<std::uint32_t> Registers::save(const std::vector<std::uint32_t>& indices) { return transfer(indices, true); }
-std::vector<std::uint32_t> Registers::restore(const std::vector<std::uint32_t>& indices) { return transfer(indices, false); }
+std::vector<std::uint32_t> Registers::save(const std::vector<std::uint32_t>& indices) {
+  return transfer(indices, true);
+}
+std::vector<std::uint32_t> Registers::restore(const std::vector<std::uint32_t>& indices) {
+  return transfer(indices, false);
+}
 
 }  // namespace cujit::sim::native

@@ -4,7 +4,8 @@ namespace cujit::sim::native {
 
 /// What the host's CPU is good at.
 struct Target {
-  bool has_masks = false;  ///< AVX-512: masks in registers, scatters, and a rounding mode an instruction.
+  bool has_masks =
+      false;  ///< AVX-512: masks in registers, scatters, and a rounding mode an instruction.
   bool has_halves = false;  ///< Conversions between f16 and f32.
 };
 

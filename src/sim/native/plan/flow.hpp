@@ -16,7 +16,9 @@ class RegisterSet {
  public:
   explicit RegisterSet(std::size_t registers = 0) : words_(registers / 64 + 1) {}
 
-  [[nodiscard]] bool has(std::uint32_t index) const { return (words_[index / 64] >> index % 64 & 1U) != 0; }
+  [[nodiscard]] bool has(std::uint32_t index) const {
+    return (words_[index / 64] >> index % 64 & 1U) != 0;
+  }
   void add(std::uint32_t index) { words_[index / 64] |= std::uint64_t{1} << index % 64; }
   void remove(std::uint32_t index) { words_[index / 64] &= ~(std::uint64_t{1} << index % 64); }
   void add(const RegisterSet& other) {
@@ -58,8 +60,12 @@ class Flow {
  public:
   explicit Flow(const Routine& routine);
 
-  [[nodiscard]] const ir::Instruction& at(std::uint32_t position) const { return *routine.code[position].ir; }
-  [[nodiscard]] const ir::Instruction& last_of(const Segment& segment) const { return at(segment.end - 1); }
+  [[nodiscard]] const ir::Instruction& at(std::uint32_t position) const {
+    return *routine.code[position].ir;
+  }
+  [[nodiscard]] const ir::Instruction& last_of(const Segment& segment) const {
+    return at(segment.end - 1);
+  }
   /// Whether the instruction leaves `result` as it is in the lanes that fail its guard.
   [[nodiscard]] bool keeps_others(const ir::Instruction& step, const ir::Value& result) const;
   [[nodiscard]] RegisterSet live_before(std::uint32_t segment, std::uint32_t position) const;

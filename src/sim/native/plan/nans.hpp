@@ -16,7 +16,9 @@ bool ignores_payloads(const ir::Instruction& step);
 struct NanPlan {
   explicit NanPlan(const Flow& flow);
 
-  [[nodiscard]] bool may_hold_any(std::uint32_t index) const { return is_computed[index] || is_unseen[index]; }
+  [[nodiscard]] bool may_hold_any(std::uint32_t index) const {
+    return is_computed[index] || is_unseen[index];
+  }
 
   /// Only arithmetic sets it, so any NaN in it can stand for the GPU's.
   std::vector<bool> is_computed;

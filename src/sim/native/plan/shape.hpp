@@ -29,7 +29,9 @@ struct Shape {
   static Shape uniform(unsigned known_bits = 0, std::uint64_t known = 0);
 
   [[nodiscard]] bool has_steps() const { return steps != LanePattern{}; }
-  [[nodiscard]] bool is_uniform() const { return kind == linear && !has_steps() && offsets == LanePattern{}; }
+  [[nodiscard]] bool is_uniform() const {
+    return kind == linear && !has_steps() && offsets == LanePattern{};
+  }
   [[nodiscard]] std::optional<std::uint64_t> constant() const {
     return is_uniform() && known_bits == 64 ? std::optional{known} : std::nullopt;
   }
@@ -55,7 +57,8 @@ struct Setting {
 };
 
 /// That of each result, given those of the sources.
-Shape shape_of_result(const ir::Instruction& step, std::span<const Shape> sources, const Setting& setting);
+Shape shape_of_result(const ir::Instruction& step, std::span<const Shape> sources,
+                      const Setting& setting);
 
 /// The shape of `value`, which is of the narrow `type`, once it is extended to 64 bits.
 Shape extended(const Shape& value, Type type, bool makes_address);

@@ -1,8 +1,8 @@
 // The video instructions: arithmetic on the bytes or halves of a word, or on all of it.
 
+#include "sim/ir/video.hpp"
 #include "sim/ir/lower/families/families.hpp"
 #include "sim/ir/lower/function_builder.hpp"
-#include "sim/ir/video.hpp"
 
 namespace cujit::sim::ir {
 namespace {
