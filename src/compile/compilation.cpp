@@ -174,11 +174,11 @@ std::optional<Binary> Compilation::look_up(Find find_recorded, bool asks_shared_
 
 std::optional<Binary> Compilation::cached() {
   auto found = look_up([&](const Keys& places) { return cache_.find(places); });
-  if (found) return with_sources_saved(std::move(*found));
+  if (found) return with_sources_saved(*found);
   return std::nullopt;
 }
 
-Binary Compilation::with_sources_saved(Binary binary) const {
+Binary Compilation::with_sources_saved(const Binary& binary) const {
   if (flags_.records_paths) save_sources(*program_, binary);
   return binary;
 }

@@ -52,7 +52,7 @@ class Compilation {
   template <class Find>
   std::optional<Binary> look_up(Find find_recorded, bool asks_shared_store = false);
   Binary run(const Execution& execution, HeldClaim& held);
-  Binary with_sources_saved(Binary binary) const;
+  Binary with_sources_saved(const Binary& binary) const;
   const ScanSummary& summary();
   Digest program_key(const ScanSummary& summary) const;
   Keys keys(const ScanSummary& summary) const;

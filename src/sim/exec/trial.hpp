@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -15,7 +16,7 @@ namespace cujit::sim {
 class Grid;
 
 /// Thrown to end a trial, by an observer or by the engine.
-struct Mistrial {};
+struct Mistrial : std::exception {};
 
 class Trial {
  public:

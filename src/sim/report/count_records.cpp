@@ -13,7 +13,7 @@ std::string count_key(std::initializer_list<std::string_view> fields) {
   return key;
 }
 
-std::string_view CountFields::text() { return take_until(rest_, {"", 1}); }
+std::string_view CountFields::text() { return take_until(rest_, {"\0", 1}); }
 
 std::uint32_t CountFields::number() {
   const std::string_view digits = text();

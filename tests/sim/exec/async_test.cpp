@@ -131,20 +131,21 @@ TEST(Clusters, BadAddressesAndSizesFault) {
 }
 
 TEST(Async, OnlyThePaddingOfATensorMayLiePastItsAllocation) {
-  const auto store = [](const std::string& elements) {
-    return fault_in_pair(R"(
-      .global .align 16 .b32 five[5];
-      mov.u64 %x1, five;
-      tensormap.replace.tile.global_address.global.b1024.b64 [map], %x1;
+  const auto store = [](int elements) {
+    std::string text = kernel_ptx(fmt::format(R"(
+      tensormap.replace.tile.global_address.global.b1024.b64 [map], %out;
       tensormap.replace.tile.elemtype.global.b1024.b32 [map], 2;
       tensormap.replace.tile.element_stride.global.b1024.b32 [map], 0, 1;
       tensormap.replace.tile.box_dim.global.b1024.b32 [map], 0, 8;
-      tensormap.replace.tile.global_dim.global.b1024.b32 [map], 0, )" +
-                         elements + R"(;
-      cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [map, {0}], [tile];)");
+      tensormap.replace.tile.global_dim.global.b1024.b32 [map], 0, {};
+      cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [map, {{0}}], [tile];)",
+                                              elements),
+                                  tile_and_barrier);
+    Simulation simulation{text.replace(text.find("sm_90"), 5, "sm_90a")};
+    return fault_of(simulation.run("k", {}, simulation.device.allocate<unsigned>(5).data()));
   };
-  EXPECT_THAT(store("5"), ::testing::Not(HasSubstr("outside")));
-  EXPECT_THAT(store("6"), HasSubstr("outside every allocation"));
+  EXPECT_EQ(store(5), "");
+  EXPECT_THAT(store(6), HasSubstr("outside every allocation"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/exec/program.hpp"
 #include "sim/machine/code/module.hpp"
 
 namespace cujit::sim::check {

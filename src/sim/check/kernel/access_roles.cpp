@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 namespace cujit::sim::check {
@@ -30,9 +31,10 @@ std::vector<const ir::Function*> reachable_from(const ir::Program& program, std:
     if (seen.insert(index).second) functions.push_back(&program.functions[index]);
   };
   bool has_indirect = false;
-  for (std::size_t i = 0; i < functions.size(); ++i) {
-    std::ranges::for_each(functions[i]->callees, add);
-    if (!functions[i]->calls_indirectly || std::exchange(has_indirect, true)) continue;
+  for (std::size_t done = 0; done < functions.size();) {
+    const ir::Function& function = *functions[done++];
+    std::ranges::for_each(function.callees, add);
+    if (!function.calls_indirectly || std::exchange(has_indirect, true)) continue;
     for (std::uint32_t index = 0; index < program.functions.size(); ++index) {
       if (program.functions[index].is_address_taken) add(index);
     }

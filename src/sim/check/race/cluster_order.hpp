@@ -13,6 +13,7 @@
 
 #include "sim/check/race/stamp.hpp"
 #include "sim/check/race/thread_clock.hpp"
+#include "sim/exec/lanewise.hpp"
 
 namespace cujit::sim::check {
 

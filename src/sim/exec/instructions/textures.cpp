@@ -76,7 +76,8 @@ Texel value_of_sample(const TexelFormat& format, int gathered, const Footprint& 
     weights[tap] = texture::whole_weight;
     // What lies past a cube's corner is the mean of the three texels there.
     const bool is_corner = footprint.weights[tap] == 0;
-    for (unsigned i = 0; i < 4 && is_corner; ++i) weights[tap ^ i] = i == 0 ? 0 : i == 3 ? 86 : 85;
+    constexpr std::array<std::int16_t, 4> thirds{0, 85, 85, 86};
+    for (unsigned i = 0; i < 4 && is_corner; ++i) weights[tap ^ i] = thirds[i];
     // Signed bytes go through the filter, which gives them 16 bits.
     const Texel value = is_corner || format.kind == TexelFormat::Kind::snorm
                             ? texture::blend(format, taps.data(), weights.data(), 1)

@@ -54,7 +54,8 @@ bool NativeRunner::is_ready(NativeUnit& unit) const {
 }
 
 void NativeRunner::charge(std::uint64_t instructions) {
-  if ((interpreted_->uncharged += instructions) >= 50'000) flush(*interpreted_);
+  interpreted_->uncharged += instructions;
+  if (interpreted_->uncharged >= 50'000) flush(*interpreted_);
 }
 
 void NativeRunner::flush(NativeUnit& unit) {

@@ -86,8 +86,8 @@ std::shared_ptr<Library> stored_library(const void* identity) {
     static bool was_told = false;
     if (!std::exchange(was_told, true)) {
       tell_user(
-          fmt::format("running code for sm_{} on the default sm_{} device; choose a "
-                      "--profile to have that refused, as a GPU would",
+          fmt::format("running code for sm_{} on the default sm_{} device, which a GPU would "
+                      "refuse; choose a --profile that suits it, for clusters and tensor maps too",
                       image->target(), arch));
     }
   }

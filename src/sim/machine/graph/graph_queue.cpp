@@ -12,10 +12,10 @@ struct Queuer {
   std::shared_ptr<Context> context;
   std::uint64_t queued_as = 0;  ///< Not 0 inside a conditional's body.
 
-  [[nodiscard]] TaskPtr submit(Operation operation, std::shared_ptr<Context> where,
+  [[nodiscard]] TaskPtr submit(Operation operation, const std::shared_ptr<Context>& where,
                                std::span<const TaskPtr> after) const {
     return Machine::get().scheduler.submit({.operation = std::move(operation),
-                                            .context = where ? std::move(where) : context,
+                                            .context = where ? where : context,
                                             .queued_as = queued_as},
                                            after);
   }

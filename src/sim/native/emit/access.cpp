@@ -107,6 +107,7 @@ class AccessEmitter {
   template <class Compute>
   void write_results(Compute&& compute) {
     std::vector<Expr> all;
+    all.reserve(count_ + 1);
     for (unsigned i = 0; i < count_; ++i)
       all.push_back(compute(i).resized(std::max(bits_, 32U), is_signed(step_.type)));
     if (record_ == nullptr) {

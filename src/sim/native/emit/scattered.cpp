@@ -78,6 +78,7 @@ void store_scattered(const Scattered& where, const std::vector<Expr>& elements) 
   }
   const Expr indices = spilled(where.index);
   std::vector<Expr> rows;
+  rows.reserve(elements.size());
   for (const Expr element : elements) rows.push_back(spilled(element));
   const Expr left = variable(integer_type(32));
   set(left, where.lanes);

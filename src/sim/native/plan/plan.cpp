@@ -114,8 +114,9 @@ void Plan::find_parking() {
       first_partial_ = std::min(first_partial_, index + 1);
     }
   }
-  for (std::uint32_t index = count; index-- > 0 && index + 1 >= first_partial_;) {
-    if (first_partial_ != count) first_partial_ = std::min(first_partial_, segments[index].taken);
+  for (std::uint32_t index = count; index > 0 && index >= first_partial_; --index) {
+    if (first_partial_ != count)
+      first_partial_ = std::min(first_partial_, segments[index - 1].taken);
   }
 }
 

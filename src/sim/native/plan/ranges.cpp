@@ -150,6 +150,7 @@ class RangeFinder {
 std::vector<bool> prove_accesses(const Flow& flow, const NativeRequest& request) {
   const RangeFinder finder{flow, request};
   std::vector<bool> proven;
+  proven.reserve(flow.routine.code.size());
   for (const Instruction& instruction : flow.routine.code)
     proven.push_back(finder.is_safe(*instruction.ir));
   return proven;

@@ -16,7 +16,7 @@ void* driver_entry(const char* name) {
 }
 
 void must(CUresult result) {
-  if (result != CUDA_SUCCESS) throw CUresult{result};
+  if (result != CUDA_SUCCESS) throw DriverError{result};
 }
 
 Bytes random_bytes(std::size_t count, unsigned seed) {

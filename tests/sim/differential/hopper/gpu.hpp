@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <array>
+#include <stdexcept>
 #include "../results.hpp"
 
 // Two steps, so that cuda.h's macros give the versioned name.
@@ -22,6 +23,13 @@
 namespace cujit::differential {
 
 void* driver_entry(const char* name);
+
+struct DriverError : std::runtime_error {
+  explicit DriverError(CUresult code)
+      : std::runtime_error{"the driver gave error " + std::to_string(code)}, result{code} {}
+  CUresult result;
+};
+
 /// Throws any result but success. A case that throws one records it.
 void must(CUresult result);
 

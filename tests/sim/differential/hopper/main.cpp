@@ -41,8 +41,8 @@ bool run_scenarios(const Scenarios& scenarios, const Options& options) {
     Words& got = outputs[name];
     try {
       got = scenario(gpu);
-    } catch (CUresult error) {
-      got = {error};
+    } catch (const DriverError& error) {
+      got = {error.result};
     }
     if (options.record) expected[name] = compact(got);
     if (expected[name] == compact(got)) {
@@ -96,8 +96,6 @@ int main(int argc, char** argv) {
     return run(options) ? 0 : 1;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
-  } catch (CUresult error) {
-    fmt::print(stderr, "the driver gave error {}\n", static_cast<int>(error));
   }
   return 2;
 }

@@ -16,7 +16,10 @@ std::int64_t literal_among(Decoder& decoder, std::size_t index,
                            std::initializer_list<std::int64_t> allowed) {
   const auto value = decoder.literal(index);
   if (!value || std::ranges::count(allowed, *value) == 0) {
-    decoder.malformed(fmt::format("operand {} must be {}", index + 1, fmt::join(allowed, " or ")));
+    std::string choices;
+    for (const std::int64_t choice : allowed)
+      choices += fmt::format("{}{}", choices.empty() ? "" : " or ", choice);
+    decoder.malformed(fmt::format("operand {} must be {}", index + 1, choices));
   }
   return *value;
 }
