@@ -12,8 +12,6 @@
 #include <string>
 #include <vector>
 
-#include <array>
-#include <stdexcept>
 #include "../results.hpp"
 
 // Two steps, so that cuda.h's macros give the versioned name.
