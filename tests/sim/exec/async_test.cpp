@@ -145,7 +145,7 @@ TEST(Async, OnlyThePaddingOfATensorMayLiePastItsAllocation) {
     return fault_of(simulation.run("k", {}, simulation.device.allocate<unsigned>(5).data()));
   };
   EXPECT_EQ(store(5), "");
-  EXPECT_THAT(store(6), HasSubstr("outside every allocation"));
+  EXPECT_THAT(store(6), HasSubstr("past the end of the allocation"));
 }
 
 }  // namespace
