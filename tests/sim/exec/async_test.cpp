@@ -103,6 +103,21 @@ TEST(Mbarrier, AWaitThatCanNeverEndSaysWhatItLacks) {
             HasSubstr("4 of 4 arrivals, and 64 bytes fewer than it expects")));
 }
 
+TEST(Clusters, AnAddressMappedToItsOwnBlockMeansThatBlockToAnother) {
+  const Outcome outcome = run_ptx(R"(
+    mov.u32 %r0, %cluster_ctarank; xor.b32 %r1, %r0, 1; add.u32 %r2, %r0, 100;
+    st.shared.u32 [tile+8], %r2;
+    barrier.cluster.arrive; barrier.cluster.wait;
+    mapa.shared::cluster.u32 %r3, tile, %r0; add.u32 %r3, %r3, 8;
+    mapa.shared::cluster.u32 %r4, tile, %r1; st.shared::cluster.u32 [%r4], %r3;
+    barrier.cluster.arrive; barrier.cluster.wait;
+    ld.shared.u32 %r5, [tile]; ld.shared::cluster.u32 %r6, [%r5];
+    mad.wide.u32 %x0, %r0, 4, %out; st.global.u32 [%x0], %r6;
+    barrier.cluster.arrive; barrier.cluster.wait;)",
+                                  {.grid = {2}, .block = {2}, .cluster = {2}}, tile_and_barrier);
+  EXPECT_THAT(outcome.out, ElementsAre(101, 100));
+}
+
 TEST(Clusters, BadAddressesAndSizesFault) {
   const std::string other =
       "mov.u32 %r2, %cluster_ctarank; xor.b32 %r2, %r2, 1; mapa.shared::cluster.u32 %r1, tile, "

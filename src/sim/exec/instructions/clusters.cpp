@@ -39,10 +39,12 @@ void wait_in_cluster(Lanes& lanes, const Instruction& instruction) {
 template <class T>
 void map_to_block(Lanes& lanes, const Instruction& instruction) {
   const std::uint32_t own = warp_of(lanes).block.rank;
+  // A block's own addresses have no tag, which would make them another block's own too.
+  const bool stays = instruction.ir->as<ir::Mapping>() == ir::Mapping::used;
   const Source<T> addresses{lanes, instruction.operands[1]};
   const Source<std::uint32_t> ranks{lanes, instruction.operands[2]};
   write_row(lanes, instruction.operands[0], [&](unsigned lane) {
-    const std::uint32_t tag = ranks[lane] == own ? 0 : std::min(ranks[lane], 254U) + 1;
+    const std::uint32_t tag = stays && ranks[lane] == own ? 0 : std::min(ranks[lane], 254U) + 1;
     return static_cast<T>((addresses[lane] & ~T{~shared_offset_mask}) | tag << shared_offset_bits);
   });
 }
