@@ -17,7 +17,7 @@ cujit_compile_together(differential_hopper)
 function(add_differential_test name profile)
   cujit_add_gpu_test(NAME differential_${name} MODE sim PROFILE ${profile}
     COMMAND differential ${ARGN})
-  set_tests_properties(differential_${name} PROPERTIES
+  set_tests_properties(differential_${name} PROPERTIES TIMEOUT 1200
     ENVIRONMENT "CUJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endfunction()
 
@@ -29,7 +29,9 @@ if(TARGET cujit::cli)
   add_differential_test(debug h200 --debug ${programs})
   add_differential_test(baseline h200 integer logic compare float half approximate convert
     mma wgmma)
-  set_property(TEST differential_baseline APPEND PROPERTY ENVIRONMENT CUJIT_SIM_BASELINE=1)
+  # For the portable handlers. LLVM would take many minutes to fit all these kernels to SSE2.
+  set_property(TEST differential_baseline APPEND PROPERTY
+    ENVIRONMENT CUJIT_SIM_BASELINE=1 CUJIT_SIM_ENGINE=interpreter)
   foreach(group IN ITEMS cluster bulk tensor)
     cujit_add_gpu_test(NAME differential_${group} MODE sim PROFILE h200
       CHECK memory race sync uninit COMMAND differential_hopper ${group})
