@@ -68,7 +68,7 @@ void Coverage::merge_instances(std::vector<Function>& functions) {
       if (is_namesake) merged.back().name += fmt::format("@{}", function.first);
     }
   }
-  std::ranges::stable_sort(merged, {}, &Function::first);
+  std::ranges::sort(merged, {}, [](const Function& f) { return std::tie(f.first, f.name); });
   functions = std::move(merged);
 }
 
