@@ -55,7 +55,7 @@ struct NativeContext {
   bool (*call)(NativeContext*, NativeWarp*, std::uint32_t position, LaneMask lanes) = nullptr;
   const std::byte* parameters = nullptr;
   const std::uint64_t* symbols = nullptr;
-  std::byte* shared = nullptr;
+  std::uint64_t shared_shift = 0;   ///< From the block's own shared addresses to the host's.
   NativeWindow* windows = nullptr;  ///< By position in the code.
   std::array<std::uint32_t, 3> block{};
   std::array<std::uint32_t, 3> grid{};

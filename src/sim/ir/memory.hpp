@@ -41,6 +41,10 @@ constexpr std::uint64_t function_address(std::size_t index) {
   return code_window + index * function_spacing;
 }
 
+/// A shared address has the rank of its block in the cluster above these bits, as on hardware.
+inline constexpr unsigned shared_offset_bits = 24;
+inline constexpr std::uint32_t shared_offset_mask = (1U << shared_offset_bits) - 1;
+
 /// The start of shared memory belongs to the system; cooperative groups keep scratch there.
 inline constexpr std::uint32_t reserved_shared_bytes = 1024;
 
@@ -61,10 +65,11 @@ struct AccessMode {
   AccessKind kind : 2 = AccessKind::read;
   bool is_wide : 1 = true;  ///< Whether the address register has 64 bits.
   Scope scope : 2 = Scope::device;
-  Ordering ordering : 7 = Ordering::weak;
-  bool overwrites : 1 = false;  ///< Whether an atomic may be the first to write its memory.
-  std::uint8_t size = 0;        ///< Of the whole access, which is aligned to it: a power of two.
-  std::uint8_t extra = 0;       ///< The opcode's own.
+  Ordering ordering : 6 = Ordering::weak;
+  bool is_of_cluster : 1 = false;  ///< Whether a shared address may be another block's.
+  bool overwrites : 1 = false;     ///< Whether an atomic may be the first to write its memory.
+  std::uint8_t size = 0;           ///< Of the whole access, which is aligned to it: a power of two.
+  std::uint8_t extra = 0;          ///< The opcode's own.
 
   [[nodiscard]] std::uint32_t pack() const { return std::bit_cast<std::uint32_t>(*this); }
 };

@@ -44,7 +44,6 @@ enum class Combination : std::uint8_t { and_, or_, xor_ };
 enum class Update : std::uint8_t { add, min, max, inc, dec, and_, or_, xor_, exch, cas };
 enum class BarrierAction : std::uint8_t { sync, arrive, count, all, any };
 enum class CopyGroup : std::uint8_t { small, bulk, bulk_reads };
-enum class Mapping : std::uint8_t { used, stored };
 enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 enum class Vote : std::uint8_t { all, any, uniform, ballot };
 enum class Reduction : std::uint8_t { add, min, max, and_, or_, xor_ };

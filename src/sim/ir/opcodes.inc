@@ -100,7 +100,7 @@ CUJIT_OPCODE(acquire_map, acts, "")
 // Clusters.
 CUJIT_OPCODE(arrive_in_cluster, acts, "")
 CUJIT_OPCODE(wait_in_cluster, acts, "")
-CUJIT_OPCODE(map_to_block, acts, "used stored")
+CUJIT_OPCODE(map_to_block, acts, "")
 CUJIT_OPCODE(rank_of_address, acts, "")
 
 // Blocks and warps.

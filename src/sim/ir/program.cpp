@@ -14,7 +14,7 @@ Program build(std::span<const PtxSource> sources) {
   Linker{modules, program}.run();
   for (Function& function : program.functions) {
     for (const auto pass : {join_blocks, skip_empty_blocks, order_blocks, place_jumps,
-                            drop_unused_results, mark_stored_mappings, follow_accumulators}) {
+                            drop_unused_results, follow_accumulators}) {
       pass(function);
     }
   }

@@ -23,7 +23,7 @@ void issue_small_copy(Lanes& lanes, const Instruction& instruction) {
   std::copy_n(lanes.row<std::uint64_t>(instruction.operands[1]), warp_size, copy.source.begin());
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     copy.read[lane] = static_cast<std::uint8_t>(std::min<std::uint32_t>(wanted[lane], size));
-    copy.destination[lane] = static_cast<std::uint32_t>(destinations[lane]);
+    copy.destination[lane] = static_cast<std::uint32_t>(destinations[lane]) & shared_offset_mask;
   }
 
   const LaneMask all = warp.mask;
@@ -45,12 +45,6 @@ void issue_small_copy(Lanes& lanes, const Instruction& instruction) {
   resolve_unseen(warp, instruction,
                  AccessMode{.space = Space::shared, .kind = AccessKind::write, .size = size},
                  destinations, unused);
-  if (const LaneMask remote = all & lanes_where([&](unsigned lane) {
-                                return copy.destination[lane] > shared_offset_mask;
-                              })) {
-    throw Trap{FaultKind::illegal_address, first_lane(remote),
-               "cp.async cannot write to another block's shared memory"};
-  }
   warp.block.copies.add(copy);
 }
 

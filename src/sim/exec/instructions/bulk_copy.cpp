@@ -73,9 +73,10 @@ class BulkIssue {
 
   SharedPlace place(unsigned index, AccessKind kind, std::uint8_t alignment, std::uint64_t bytes) {
     const Space space = way_ == BulkCopy::Way::put ? instruction_.ir->access.space : Space::shared;
-    return resolve_shared(warp_, instruction_, lane_,
-                          AccessMode{.space = space, .kind = kind, .size = alignment},
-                          operand<std::uint64_t>(index), bytes);
+    return resolve_shared(
+        warp_, instruction_, lane_,
+        AccessMode{.space = space, .kind = kind, .is_of_cluster = true, .size = alignment},
+        operand<std::uint64_t>(index), bytes);
   }
 
   /// Gives the tile's address in its block.
@@ -144,15 +145,8 @@ class BulkIssue {
     if (address % 64 != 0)
       refuse("its tensor map is not aligned to 64 bytes", FaultKind::misaligned_address);
     std::array<std::byte, tensor_map_bytes> bytes;
-    const LaneMask all = std::exchange(warp_.mask, lane_bit[lane_]);
-    Addresses addresses{};
-    for (unsigned offset = 0; offset < sizeof(TensorDescription); offset += 16) {
-      Pointers from;
-      addresses[lane_] = address + offset;
-      resolve(warp_, instruction_, AccessMode{.size = 16}, addresses, from);
-      std::memcpy(&bytes[offset], from[lane_], 16);
-    }
-    warp_.mask = all;
+    copy_as_lane(warp_, instruction_, lane_, AccessMode{.size = 16}, address,
+                 std::span{bytes}.first(align_up(sizeof(TensorDescription), 16)));
     if (warp_.observer != nullptr)
       warp_.observer->tensor_map(transfer_.site, TensorMapEvent::used, address);
     TensorDescription map;

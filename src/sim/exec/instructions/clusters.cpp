@@ -1,7 +1,5 @@
 // barrier.cluster, mapa and getctarank.
 
-#include <algorithm>
-
 #include "sim/exec/instructions/families.hpp"
 #include "sim/exec/run/cluster.hpp"
 
@@ -38,24 +36,19 @@ void wait_in_cluster(Lanes& lanes, const Instruction& instruction) {
 /// A generic address keeps its window, which lies above the bits that change.
 template <class T>
 void map_to_block(Lanes& lanes, const Instruction& instruction) {
-  const std::uint32_t own = warp_of(lanes).block.rank;
-  // A block's own addresses have no tag, which would make them another block's own too.
-  const bool stays = instruction.ir->as<ir::Mapping>() == ir::Mapping::used;
   const Source<T> addresses{lanes, instruction.operands[1]};
   const Source<std::uint32_t> ranks{lanes, instruction.operands[2]};
   write_row(lanes, instruction.operands[0], [&](unsigned lane) {
-    const std::uint32_t tag = stays && ranks[lane] == own ? 0 : std::min(ranks[lane], 254U) + 1;
-    return static_cast<T>((addresses[lane] & ~T{~shared_offset_mask}) | tag << shared_offset_bits);
+    const std::uint32_t origin = ranks[lane] << shared_offset_bits;
+    return static_cast<T>((addresses[lane] & ~T{~shared_offset_mask}) | origin);
   });
 }
 
 template <class T>
 void rank_of_address(Lanes& lanes, const Instruction& instruction) {
-  const std::uint32_t own = warp_of(lanes).block.rank;
   const Source<T> addresses{lanes, instruction.operands[1]};
   write_row(lanes, instruction.operands[0], [&](unsigned lane) {
-    const std::uint32_t tag = static_cast<std::uint32_t>(addresses[lane]) >> shared_offset_bits;
-    return tag == 0 ? own : tag - 1;
+    return static_cast<std::uint32_t>(addresses[lane]) >> shared_offset_bits;
   });
 }
 

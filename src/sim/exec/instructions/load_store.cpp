@@ -151,7 +151,8 @@ void move_shared_word(Lanes& lanes, const Instruction& instruction) {
   Warp& warp = warp_of(lanes);
   if (warp.mask != all_lanes) return in_general(lanes, instruction);
 
-  const auto offset = static_cast<uint32_t>(displacement(warp, instruction));
+  const auto offset =
+      static_cast<uint32_t>(displacement(warp, instruction)) - warp.block.shared_origin();
   const A* const bases = warp.row<A>(instruction.operands[0]);
   SharedSlot slot{0, static_cast<uint32_t>(warp.block.shared_size())};
   if (warp.bounds != nullptr)

@@ -41,10 +41,11 @@ void for_each_group(Warp& warp, const Instruction& instruction, const Act& act) 
     if (mode.space == Space::shared) address = static_cast<uint32_t>(address);
     warp.mask = like_first(arguments, mode.is_wide ? like_first(warp.row<uint64_t>(base), left)
                                                    : like_first(warp.row<uint32_t>(base), left));
-    const bool is_plain = mode.space == Space::shared && address < warp.block.shared_size() &&
-                          address % 8 == 0 && warp.bounds == nullptr;
+    const uint64_t offset = address - warp.block.shared_origin();
+    const bool is_plain = mode.space == Space::shared && offset < warp.block.shared_size() &&
+                          offset % 8 == 0 && warp.bounds == nullptr;
     const SharedPlace place =
-        is_plain ? SharedPlace{&warp.block, static_cast<uint32_t>(address)}
+        is_plain ? SharedPlace{&warp.block, static_cast<uint32_t>(offset)}
                  : resolve_shared(warp, instruction, lane, mode, address, mode.size);
     act(Mbarrier{place.block, place.address}, arguments[lane]);
   }

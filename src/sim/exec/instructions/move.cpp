@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/exec/instructions/families.hpp"
-#include "sim/exec/run/cluster.hpp"
+#include "sim/exec/run/block.hpp"
 #include "sim/exec/run/grid.hpp"
 #include "sim/exec/run/memory.hpp"
 
@@ -72,8 +72,7 @@ void test_space(Lanes& lanes, const Instruction& instruction) {
     const Space space = space_at(address);
     if (space == Space::shared && wanted == Space::shared &&
         instruction.ir->access.scope != Scope::cluster) {
-      Block& own = warp_of(lanes).block;
-      return own.cluster.owner_of(static_cast<uint32_t>(address), own) == &own;
+      return static_cast<uint32_t>(address) >> shared_offset_bits == warp_of(lanes).block.rank;
     }
     // PTX puts the parameters' window inside the global one.
     if (space == Space::param && wanted == Space::global) return true;

@@ -52,6 +52,7 @@ uint64_t uniform_special(const Warp& warp, Special special, unsigned part) {
     case Special::dynamic_shared: return launch.dynamic_shared_bytes;
     case Special::total_shared: return grid.shared_bytes() - reserved_shared_bytes;
     case Special::all_shared: return grid.shared_bytes();
+    // These hold no rank on an H200 either, so all of a cluster gets the memory of its first block.
     case Special::reserved_end:
     case Special::reserved_cap: return reserved_shared_bytes;
     case Special::reserved_part: return part == 0 ? 0 : reserved_shared_bytes / 2;

@@ -36,7 +36,7 @@ LaneMask find_in_surface(const Warp& warp, const Instruction& instruction, const
     const auto refuse = [&](FaultKind kind, std::string_view problem) {
       throw Trap{
           kind, lane,
-          fmt::format("a {}-byte access to ({}, {}, {}) of a surface of {} bytes by {} by {} "
+          fmt::format("an access of {} bytes to ({}, {}, {}) of a surface of {} bytes by {} by {} "
                       "is {}",
                       bytes, source(2), at[1], at[2], row_bytes, size[1], size[2], problem)};
     };

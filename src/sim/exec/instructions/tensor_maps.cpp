@@ -44,11 +44,12 @@ FieldValue encode_field(MapField field, std::uint64_t value, std::size_t axis) {
   return {offsetof(Map, type), 1, value < std::size(types) ? types[value] : 255U};
 }
 
-void tell_of_maps(Warp& warp, const Instruction& instruction, TensorMapEvent event) {
+void tell_of_maps(Warp& warp, const Instruction& instruction, LaneMask lanes,
+                  TensorMapEvent event) {
   if (warp.observer == nullptr) return;
   const Source<std::uint64_t> addresses{warp, instruction.operands[0]};
   Site site = warp.site(instruction);
-  for_each_lane(warp.mask, [&](unsigned lane) {
+  for_each_lane(lanes, [&](unsigned lane) {
     site.lanes = lane_bit[lane];
     warp.observer->tensor_map(site, event, addresses[lane]);
   });
@@ -75,32 +76,27 @@ void replace_in_map(Lanes& lanes, const Instruction& instruction) {
           AccessMode{.space = step.access.space, .kind = AccessKind::write, .size = size},
           addresses, pointers, values.data());
   for_each_lane(warp.mask, [&](unsigned lane) { std::memcpy(pointers[lane], values[lane], size); });
-  if (step.access.space != Space::shared) tell_of_maps(warp, instruction, TensorMapEvent::changed);
+  if (step.access.space != Space::shared)
+    tell_of_maps(warp, instruction, warp.mask, TensorMapEvent::changed);
 }
 
 /// Operands: the global address and the shared one. The lanes make one copy between them.
 void publish_map(Lanes& lanes, const Instruction& instruction) {
   Warp& warp = warp_of(lanes);
   const unsigned lane = first_lane(warp.mask);
-  const LaneMask all = std::exchange(warp.mask, lane_bit[lane]);
-  for (unsigned offset = 0; offset < tensor_map_bytes; offset += 16) {
-    Addresses addresses{};
-    Pointers from{};
-    Pointers to;
-    addresses[lane] = Source<std::uint64_t>{lanes, instruction.operands[1]}[lane] + offset;
-    resolve(warp, instruction, AccessMode{.space = Space::shared, .size = 16}, addresses, from);
-    addresses[lane] = Source<std::uint64_t>{lanes, instruction.operands[0]}[lane] + offset;
-    resolve(warp, instruction,
-            AccessMode{.space = Space::global, .kind = AccessKind::write, .size = 16}, addresses,
-            to, from.data());
-    std::memcpy(to[lane], from[lane], 16);
-  }
-  tell_of_maps(warp, instruction, TensorMapEvent::changed);
-  warp.mask = all;
+  const std::uint64_t to = Source<std::uint64_t>{lanes, instruction.operands[0]}[lane];
+  const std::uint64_t from = Source<std::uint64_t>{lanes, instruction.operands[1]}[lane];
+  std::array<std::byte, tensor_map_bytes> bytes;
+  copy_as_lane(warp, instruction, lane, AccessMode{.space = Space::shared, .size = 16}, from,
+               bytes);
+  copy_as_lane(warp, instruction, lane,
+               AccessMode{.space = Space::global, .kind = AccessKind::write, .size = 16}, to,
+               bytes);
+  tell_of_maps(warp, instruction, lane_bit[lane], TensorMapEvent::changed);
 }
 
 void acquire_map(Lanes& lanes, const Instruction& instruction) {
-  tell_of_maps(warp_of(lanes), instruction, TensorMapEvent::acquired);
+  tell_of_maps(warp_of(lanes), instruction, lanes.mask, TensorMapEvent::acquired);
 }
 
 /// Every proxy sees the same bytes at once here, so only a check cares.

@@ -35,7 +35,7 @@ std::vector<uint32_t> checked_chunks(Warp& warp, const Instruction& instruction,
     }
     check_variables(warp, mode, addresses);
   }
-  resolve_lane(warp, instruction, 0, mode, std::ranges::max(chunks));
+  resolve_lane(warp, instruction, 0, mode, warp.block.shared_origin() + std::ranges::max(chunks));
   return chunks;
 }
 

@@ -32,6 +32,8 @@ class Block {
 
   [[nodiscard]] std::uint64_t index() const { return index_; }
   [[nodiscard]] const Dim3& position() const { return position_; }
+  /// The shared address of `shared()`.
+  [[nodiscard]] std::uint32_t shared_origin() const { return rank << shared_offset_bits; }
   [[nodiscard]] std::byte* shared() { return reinterpret_cast<std::byte*>(shared_.data()); }
   [[nodiscard]] std::uint64_t shared_size() const { return shared_.size() * sizeof(CacheLine); }
   [[nodiscard]] std::span<const std::unique_ptr<Warp>> warps() const { return warps_; }

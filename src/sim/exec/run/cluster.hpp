@@ -10,11 +10,6 @@
 
 namespace cujit::sim {
 
-/// A block's own shared addresses count from 0. Those of another block have its rank plus one
-/// above these bits.
-inline constexpr unsigned shared_offset_bits = 24;
-inline constexpr std::uint32_t shared_offset_mask = (1U << shared_offset_bits) - 1;
-
 /// Blocks that run together, on one host thread: one, unless the launch has clusters. A worker
 /// reuses it for cluster after cluster.
 class Cluster {
@@ -33,12 +28,10 @@ class Cluster {
   [[nodiscard]] std::uint64_t index() const { return blocks_.front()->index(); }
   /// By rank.
   [[nodiscard]] const std::vector<std::unique_ptr<Block>>& blocks() const { return blocks_; }
-  /// The block whose memory `user` reaches by a shared address, or null.
-  [[nodiscard]] Block* owner_of(std::uint32_t address, Block& user) const {
-    const std::uint32_t tag = address >> shared_offset_bits;
-    return tag == 0                                      ? &user
-           : tag <= blocks_.size() && blocks_.size() > 1 ? blocks_[tag - 1].get()
-                                                         : nullptr;
+  /// The block whose memory a shared address is in, or null.
+  [[nodiscard]] Block* owner_of(std::uint32_t address) const {
+    const std::uint32_t rank = address >> shared_offset_bits;
+    return rank < blocks_.size() ? blocks_[rank].get() : nullptr;
   }
 
   /// `barrier.cluster.arrive` by the executing lanes.

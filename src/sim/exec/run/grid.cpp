@@ -14,22 +14,28 @@ Grid::Grid(const LoadedImage& image, const KernelInfo& kernel, const Launch& lau
       device{device},
       parameters(kernel.parameter_bytes / sizeof(CacheLine) + 1),
       shared_end{plan.dynamic_shared_address + launch.dynamic_shared_bytes},
-      symbol_table_{image.borrow_symbols()},
+      symbol_tables_{image.borrow_symbols()},
       image_{image},
       kernel_{kernel},
       launch_{launch} {
   static std::atomic<std::uint64_t> launches = 0;
   id = ++launches;
-  symbols = {symbol_table_.get(), program.symbols.size()};
+  std::uint64_t* const symbols = symbol_tables_[0].get();
   for (const auto& [symbol, address] : plan.shared) symbols[symbol] = address;
   dynamic_shared_address_ = plan.dynamic_shared_address;
   if (launch.bounds != nullptr) spread_shared_variables();
+  for (std::uint64_t rank = 1; rank < launch.cluster.volume(); ++rank) {
+    const auto& table = symbol_tables_.at(rank) = image.borrow_symbols();
+    for (const auto& [symbol, address] : plan.shared)
+      table[symbol] = symbols[symbol] + (rank << shared_offset_bits);
+  }
   std::copy_n(launch.parameters.begin(), std::min(launch.parameters.size(), kernel.parameter_bytes),
               reinterpret_cast<std::byte*>(parameters.data()));
 }
 
 /// Leaves room around each, so that an index that is off by a whole row still hits no other.
 void Grid::spread_shared_variables() {
+  std::uint64_t* const symbols = symbol_tables_[0].get();
   shared_slots_ = {{0, reserved_shared_bytes}};
   shared_end = reserved_shared_bytes + slot_bytes;
   const auto place = [&](std::uint64_t size, std::uint64_t alignment) {
@@ -58,7 +64,7 @@ std::vector<Extent> Grid::shared_variables() const {
   std::vector<Extent> extents{{"reserved shared memory", 0, reserved_shared_bytes}};
   for (const auto& [index, address] : plan.shared) {
     const ir::Symbol& symbol = program.symbols[index];
-    if (!symbol.is_dynamic) extents.push_back({symbol.name, symbols[index], symbol.size});
+    if (!symbol.is_dynamic) extents.push_back({symbol.name, symbols(0)[index], symbol.size});
   }
   extents.push_back(
       {"dynamic shared memory", dynamic_shared_address_, launch_.dynamic_shared_bytes});

@@ -54,6 +54,10 @@ class Grid final : public LaunchView {
   [[nodiscard]] Warp& running() const override { return *observed; }
   [[nodiscard]] MemoryRange workspace() const override;
 
+  /// The address of each symbol in its own space, for the blocks of one rank.
+  [[nodiscard]] const std::uint64_t* symbols(unsigned rank) const {
+    return symbol_tables_[rank].get();
+  }
   /// The shared memory that a block would take on hardware.
   [[nodiscard]] std::uint64_t shared_bytes() const {
     return plan.dynamic_shared_address + launch_.dynamic_shared_bytes;
@@ -79,7 +83,6 @@ class Grid final : public LaunchView {
   const Program& program;
   const ir::KernelPlan& plan;
   DeviceServices& device;
-  std::span<std::uint64_t> symbols;  ///< The address of each, in its own space.
   std::vector<CacheLine> parameters;
   std::uint64_t shared_end = 0;
   std::uint64_t id = 0;
@@ -93,6 +96,7 @@ class Grid final : public LaunchView {
 
  private:
   static constexpr std::uint64_t slot_bytes = 1024;
+  static constexpr unsigned largest_cluster = 16;
 
   void spread_shared_variables();
 
@@ -100,7 +104,7 @@ class Grid final : public LaunchView {
   std::uint64_t dynamic_shared_address_ = 0;
   std::vector<SharedSlot> shared_slots_;
   std::mutex fault_mutex_;
-  std::shared_ptr<std::uint64_t[]> symbol_table_;
+  std::array<std::shared_ptr<std::uint64_t[]>, largest_cluster> symbol_tables_;
   const LoadedImage& image_;
   const KernelInfo& kernel_;
   const Launch& launch_;

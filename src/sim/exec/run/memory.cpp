@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+#include <utility>
 #include "sim/exec/run/bounds.hpp"
 #include "sim/exec/run/cluster.hpp"
 #include "sim/exec/run/grid.hpp"
@@ -25,6 +27,15 @@ Space space_of(AccessMode mode, std::uint64_t address) {
   return mode.space == Space::generic ? space_at(address) : mode.space;
 }
 
+/// The block whose shared memory an access reaches, or null if it may not.
+inline Block* owner_of(const Warp& warp, AccessMode mode, std::uint64_t address) {
+  Block* const owner = warp.block.cluster.owner_of(static_cast<std::uint32_t>(address));
+  const bool may_leave = mode.space == Space::generic || mode.is_of_cluster;
+  return may_leave || owner == &warp.block ? owner : nullptr;
+}
+
+bool is_clustered(const Warp& warp) { return warp.block.cluster.blocks().size() > 1; }
+
 /// The window that `address` would be in; it may be empty, or not hold it.
 inline Window window_around(Warp& warp, const Instruction& instruction, unsigned lane,
                             AccessMode mode, std::uint64_t address) {
@@ -32,10 +43,9 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
   const std::uint64_t begin = mode.space == Space::generic ? window_of(space) : 0;
   const auto host = [](const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); };
   if (space == Space::shared) {
-    const auto within = static_cast<std::uint32_t>(address);
-    Block* const owner = warp.block.cluster.owner_of(within, warp.block);
+    Block* const owner = owner_of(warp, mode, address);
     if (owner == nullptr) return {};
-    return {begin + (within & ~shared_offset_mask), owner->shared_size(), host(owner->shared())};
+    return {begin + owner->shared_origin(), owner->shared_size(), host(owner->shared())};
   }
   if (space == Space::local) {
     if (mode.kind == AccessKind::atomic) return {};
@@ -67,11 +77,16 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
                                        std::uint64_t address) {
   const Space space = space_of(mode, address);
   const std::uint64_t offset = mode.space == Space::generic ? address - window_of(space) : address;
-  if (warp.bounds != nullptr) report_refusal(warp, describe_access(warp, lane, mode, address));
+  if (warp.bounds != nullptr) {
+    // Findings count from the start of a block's memory.
+    const Block* const owner = space == Space::shared ? owner_of(warp, mode, address) : nullptr;
+    const std::uint64_t origin = owner != nullptr ? owner->shared_origin() : 0;
+    report_refusal(warp, describe_access(warp, lane, mode, address - origin));
+  }
   constexpr std::array verbs{"load from", "store to", "atomic on"};
-  const std::string access =
-      fmt::format("a {}-byte {} {} address {:#x}", unsigned{mode.size},
-                  verbs[static_cast<std::size_t>(mode.kind)], name_of(space), offset);
+  const std::string access = fmt::format(
+      "{} {}-byte {} {} address {:#x}", mode.size == 8 ? "an" : "a", unsigned{mode.size},
+      verbs[static_cast<std::size_t>(mode.kind)], name_of(space), offset);
   const auto trap = [&](FaultKind kind, std::string_view problem) {
     return Trap{kind, lane, fmt::format("{} {}", access, problem)};
   };
@@ -82,15 +97,22 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
 
   std::string problem = "is outside every allocation that this device can access";
   if (space == Space::shared) {
-    problem = fmt::format("is outside the block's shared memory, which is {:#x} to {:#x}",
-                          reserved_shared_bytes, warp.grid.shared_end);
-    const std::uint64_t tag = offset >> shared_offset_bits;
+    const std::uint64_t rank = offset >> shared_offset_bits;
     const std::size_t blocks = warp.block.cluster.blocks().size();
-    if (tag != 0 && tag <= 16 && blocks > 1) {
-      problem =
-          tag > blocks
-              ? fmt::format("is in the block of rank {}, but the cluster has {}", tag - 1, blocks)
-              : fmt::format("is outside the shared memory of the block of rank {}", tag - 1);
+    const std::uint64_t origin = warp.block.shared_origin();
+    if (rank == warp.block.rank || blocks == 1) {
+      problem = fmt::format("is outside the block's shared memory, which is {:#x} to {:#x}",
+                            origin + reserved_shared_bytes, origin + warp.grid.shared_end);
+    } else if (mode.space == Space::shared && !mode.is_of_cluster) {
+      throw trap(FaultKind::illegal_instruction,
+                 fmt::format("is in the block of rank {}, and this instruction reaches only its "
+                             "own, of rank {}",
+                             rank, warp.block.rank));
+    } else if (rank >= blocks) {
+      throw trap(FaultKind::trap,
+                 fmt::format("is in the block of rank {}, but the cluster has {}", rank, blocks));
+    } else {
+      problem = fmt::format("is outside the shared memory of the block of rank {}", rank);
     }
   } else if (space == Space::local) {
     problem = "is outside the thread's stack";
@@ -106,7 +128,7 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
 }
 
 /// Tells of the lanes' shared accesses, once for each block of the cluster that they reach.
-void observe_by_owner(Warp& warp, Site site, Access access) {
+void observe_by_owner(Warp& warp, AccessMode mode, Site site, Access access) {
   const std::uint64_t* const addresses = access.addresses;
   Addresses offsets;
   for (unsigned lane = 0; lane < warp_size; ++lane)
@@ -116,8 +138,7 @@ void observe_by_owner(Warp& warp, Site site, Access access) {
     site.lanes = left & lanes_where([&](unsigned lane) {
                    return (addresses[lane] ^ first) <= shared_offset_mask;
                  });
-    const Block* const owner =
-        warp.block.cluster.owner_of(static_cast<std::uint32_t>(first), warp.block);
+    const Block* const owner = owner_of(warp, mode, first);
     if (owner == nullptr) continue;
     access.addresses = offsets.data();
     access.owner = owner == &warp.block ? own_block : owner->index();
@@ -125,19 +146,16 @@ void observe_by_owner(Warp& warp, Site site, Access access) {
   }
 }
 
-/// Another block's variables lie where this one's do.
+/// Every block's variables lie at the same offsets.
 void check_variables_of_cluster(Warp& warp, AccessMode mode, Addresses addresses) {
   for (std::uint64_t& address : addresses) {
-    const auto within = static_cast<std::uint32_t>(address);
-    if (space_of(mode, address) == Space::shared &&
-        warp.block.cluster.owner_of(within, warp.block) != nullptr) {
-      address -= within & ~shared_offset_mask;
-    }
+    if (space_of(mode, address) != Space::shared) continue;
+    const Block* const owner = owner_of(warp, mode, address);
+    // Where there is none it faults, so it has not strayed.
+    address = owner != nullptr ? address - owner->shared_origin() : address | shared_offset_mask;
   }
   check_variables(warp, mode, addresses);
 }
-
-bool is_clustered(const Warp& warp) { return warp.block.cluster.blocks().size() > 1; }
 
 [[gnu::noinline]] void observe(Warp& warp, const Instruction& instruction, AccessMode mode,
                                const Addresses& addresses, const std::byte* const* values) {
@@ -145,7 +163,8 @@ bool is_clustered(const Warp& warp) { return warp.block.cluster.blocks().size() 
     if (space == Space::param) return;
     const Access access{space,     mode.kind,     mode.ordering, mode.scope,
                         mode.size, within.data(), values,        mode.overwrites};
-    if (space == Space::shared && is_clustered(warp)) return observe_by_owner(warp, site, access);
+    if (space == Space::shared && is_clustered(warp))
+      return observe_by_owner(warp, mode, site, access);
     warp.observer->access(site, access);
   };
   if (mode.space != Space::generic) return tell(warp.site(instruction), mode.space, addresses);
@@ -257,6 +276,22 @@ void resolve_unseen(Warp& warp, const Instruction& instruction, AccessMode mode,
   resolve_all(warp, instruction, mode, addresses, pointers);
 }
 
+void copy_as_lane(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,
+                  std::uint64_t address, std::span<std::byte> bytes) {
+  const bool writes = mode.kind == AccessKind::write;
+  const LaneMask all = std::exchange(warp.mask, lane_bit[lane]);
+  Addresses addresses{};
+  Pointers values{};
+  Pointers places;
+  for (std::size_t done = 0; done < bytes.size(); done += mode.size) {
+    addresses[lane] = address + done;
+    values[lane] = &bytes[done];
+    resolve(warp, instruction, mode, addresses, places, writes ? values.data() : nullptr);
+    std::memcpy((writes ? places : values)[lane], (writes ? values : places)[lane], mode.size);
+  }
+  warp.mask = all;
+}
+
 SharedPlace resolve_shared(Warp& warp, const Instruction& instruction, unsigned lane,
                            AccessMode mode, std::uint64_t address, std::uint64_t bytes) {
   if (space_of(mode, address) != Space::shared) {
@@ -277,7 +312,7 @@ SharedPlace resolve_shared(Warp& warp, const Instruction& instruction, unsigned 
   // The last bytes, or the first that are past the end.
   const std::uint64_t room = warp.block.shared_size() - (within & shared_offset_mask);
   if (bytes > mode.size) check(address + std::min(bytes - mode.size, room));
-  return {warp.block.cluster.owner_of(within, warp.block), within & shared_offset_mask};
+  return {warp.block.cluster.owner_of(within), within & shared_offset_mask};
 }
 
 std::span<std::byte> resolve_global(Warp& warp, const Instruction& instruction, unsigned lane,

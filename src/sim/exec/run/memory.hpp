@@ -6,8 +6,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-
 #include <span>
+
 #include "sim/exec/lanewise.hpp"
 #include "sim/exec/observer.hpp"
 #include "sim/exec/run/warp.hpp"
@@ -55,9 +55,13 @@ void observe_usual(Warp& warp, const Instruction& instruction, const void* value
 void resolve_unseen(Warp& warp, const Instruction& instruction, AccessMode mode,
                     const Addresses& addresses, Pointers& pointers);
 
+/// Reads or writes `bytes` at `address`, in accesses of `mode.size` by one lane alone.
+void copy_as_lane(Warp& warp, const Instruction& instruction, unsigned lane, AccessMode mode,
+                  std::uint64_t address, std::span<std::byte> bytes);
+
 struct SharedPlace {
   Block* block = nullptr;
-  std::uint32_t address = 0;  ///< As that block knows it.
+  std::uint32_t address = 0;  ///< From the start of that block's memory.
 };
 
 /// Where one lane's `bytes` of the cluster's shared memory lie. They are a multiple of `mode.size`,

@@ -34,8 +34,8 @@ NativeUnit& NativeRunner::unit_of(const Routine& routine) {
   static_cast<NativeContext&>(unit) = {
       .call = call,
       .parameters = reinterpret_cast<const std::byte*>(grid_.parameters.data()),
-      .symbols = grid_.symbols.data(),
-      .shared = block_.shared(),
+      .symbols = grid_.symbols(block_.rank),
+      .shared_shift = reinterpret_cast<std::uint64_t>(block_.shared()) - block_.shared_origin(),
       .grid = {size.x, size.y, size.z}};
   unit.runner = this;
   unit.routine = &routine;

@@ -16,7 +16,8 @@ std::uint64_t first_address(const Warp& warp, const Instruction& instruction) {
 NativeWindow window_after(Warp& warp, const Instruction& instruction, std::uint64_t address) {
   const AccessMode mode = access_of(instruction);
   const Space space = mode.space == Space::generic ? space_at(address) : mode.space;
-  const std::uint64_t origin = mode.space == Space::generic ? window_of(space) : 0;
+  const std::uint64_t origin = (mode.space == Space::generic ? window_of(space) : 0) +
+                               (space == Space::shared ? warp.block.shared_origin() : 0);
   const auto shift_to = [&](const void* host) {
     return reinterpret_cast<std::uint64_t>(host) - origin;
   };

@@ -32,7 +32,7 @@ Warp::Warp(Grid& grid, Block& block, RangeCache& ranges, unsigned index)
       observer{grid.launch().observer},
       bounds{grid.launch().bounds},
       counts{grid.launch().counts != nullptr ? &grid.launch().counts->of_this_thread() : nullptr},
-      symbols{grid.symbols.data()},
+      symbols{grid.symbols(block.rank)},
       index{index} {
   // No handler writes to a constant's slot.
   banks[Slot::constants] =

@@ -22,9 +22,6 @@ void place_jumps(Function& function);
 /// Takes from an atomic the results that nothing reads. It then cannot be waiting for anything.
 void drop_unused_results(Function& function);
 
-/// Marks each `mapa` whose result is stored, and so may reach another block.
-void mark_stored_mappings(Function& function);
-
 /// Pins the registers that a `wgmma` uses until its wait, and marks what touches them meanwhile.
 /// Products do not stay in flight across a call or a return, as with `ptxas`.
 void follow_accumulators(Function& function);

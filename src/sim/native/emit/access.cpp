@@ -49,7 +49,7 @@ class AccessEmitter {
  private:
   void read_window() {
     if (is_proven_) {
-      shift_ = emitter_.of_block(integer_type(64), offsetof(NativeContext, shared));
+      shift_ = emitter_.of_block(integer_type(64), offsetof(NativeContext, shared_shift));
       return;
     }
     const Expr window =

@@ -160,13 +160,27 @@ void add_cluster_scenarios(Scenarios& scenarios) {
   for (const std::string name : {"registers", "required", "must_be_set"}) {
     scenarios.emplace_back(name + "/graph", [=](Gpu& gpu) { return graph_node(gpu, name); });
   }
-  for (const std::string name : {"addresses", "loads_and_stores", "atomics", "split_barrier",
-                                 "early_exit", "remote_arrivals", "asynchronous_stores"}) {
+  for (const std::string name :
+       {"addresses", "handed_over", "loads_and_stores", "atomics", "split_barrier", "early_exit",
+        "remote_arrivals", "asynchronous_stores"}) {
     for (const Triple cluster : {Triple{2, 1, 1}, {2, 2, 1}, {4, 1, 2}}) {
       scenarios.emplace_back(fmt::format("{}/{}", name, fmt::join(cluster, "x")), [=](Gpu& gpu) {
         return run_in_clusters(gpu, gpu.kernel("cluster.cu", name), {4, 2, 2}, cluster, 64);
       });
     }
+  }
+  scenarios.emplace_back("reserved_ranks", [](Gpu& gpu) {
+    return run_in_clusters(gpu, gpu.kernel("cluster.cu", "reserved_ranks"), {2, 1, 1}, {2, 1, 1},
+                           1);
+  });
+}
+
+void add_stray_scenarios(Scenarios& scenarios) {
+  for (const std::string& name :
+       expand_braces("stray_{load,store,atomic,arrival,tile,copy,rank}")) {
+    scenarios.emplace_back(name, [=](Gpu& gpu) {
+      return run_in_clusters(gpu, gpu.kernel("cluster.cu", name), {2, 1, 1}, {2, 1, 1}, 32);
+    });
   }
 }
 

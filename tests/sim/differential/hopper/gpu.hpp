@@ -75,5 +75,7 @@ void add_bulk_scenarios(Scenarios& scenarios);
 void add_tensor_scenarios(Scenarios& scenarios);
 /// Those that end in a fault, after which a process can use the device no more.
 void add_invalid_scenarios(Scenarios& scenarios);
+/// Of those, the accesses to a block of the cluster that is out of reach.
+void add_stray_scenarios(Scenarios& scenarios);
 
 }  // namespace cujit::differential

@@ -282,6 +282,7 @@ void add_invalid_scenarios(Scenarios& scenarios) {
             .at = {0, 0, 0},
             .lower = {-1},
             .upper = {1}});
+  add_stray_scenarios(scenarios);
 }
 
 }  // namespace cujit::differential

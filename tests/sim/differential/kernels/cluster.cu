@@ -47,6 +47,59 @@ KERNEL addresses(u32* out) {
       in_block(cell, target) == shared(cell));
 }
 
+__device__ __noinline__ u32* mapped_elsewhere(u32* pointer) {
+  return cooperative_groups::this_cluster().map_shared_rank(pointer, rank());
+}
+
+// An address names its block wherever it goes, mapped or not.
+KERNEL handed_over(u32* out) {
+  __shared__ u32 cell, number;
+  __shared__ u32 *plain, *mapped;
+  auto cluster = cooperative_groups::this_cluster();
+  const u32 next = (rank() + 1) % ranks();
+  cluster.sync();
+  if (threadIdx.x == 0) {
+    cell = 100 + block_index();
+    *cluster.map_shared_rank(&number, next) = shared(&cell);
+    *cluster.map_shared_rank(&plain, next) = &cell;
+    *cluster.map_shared_rank(&mapped, next) = mapped_elsewhere(&cell);
+  }
+  cluster.sync();
+  u32 by_number, without_rank;
+  asm volatile("ld.shared::cluster.u32 %0, [%1];" : "=r"(by_number) : "r"(number) : "memory");
+  asm volatile("ld.shared::cluster.u32 %0, [%1];"
+               : "=r"(without_rank)
+               : "r"(number & 0xffffff)
+               : "memory");
+  put(out, *plain, *mapped, by_number, without_rank, plain == mapped, number >> 24,
+      __isShared(plain), __cluster_query_shared_rank(plain), mapped_elsewhere(&cell) == &cell);
+  cluster.sync();
+}
+
+KERNEL reserved_ranks(u32* out) {
+  put(out, GET("reserved_smem_offset_begin") >> 24, GET("reserved_smem_offset_end") >> 24,
+      GET("reserved_smem_offset_cap") >> 24, GET("reserved_smem_offset_0") >> 24,
+      GET("reserved_smem_offset_1") >> 24);
+}
+
+#define STRAY(name, target, text)                                                        \
+  KERNEL name(u32* out) {                                                                \
+    __shared__ alignas(16) u64 cell[2];                                                  \
+    if (threadIdx.x == 0) init(cell, 32);                                                \
+    sync_cluster();                                                                      \
+    u32 value = 0;                                                                       \
+    asm volatile(text : "+r"(value) : "r"(in_block(cell, target)), "l"(out) : "memory"); \
+    sync_cluster();                                                                      \
+    put(out, value);                                                                     \
+  }
+STRAY(stray_load, rank() ^ 1, "ld.shared.u32 %0, [%1];")
+STRAY(stray_store, rank() ^ 1, "st.shared::cta.u32 [%1], %0;")
+STRAY(stray_atomic, rank() ^ 1, "atom.shared.exch.b32 %0, [%1], 1;")
+STRAY(stray_arrival, rank() ^ 1, "mbarrier.arrive.shared.b64 _, [%1];")
+STRAY(stray_tile, rank() ^ 1, "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];")
+STRAY(stray_copy, rank() ^ 1, "cp.async.ca.shared.global [%1], [%2], 4; cp.async.wait_all;")
+STRAY(stray_rank, ranks(), "ld.shared::cluster.u32 %0, [%1];")
+
 KERNEL loads_and_stores(u32* out) {
   __shared__ alignas(16) u32 given[64], taken[64];
   given[threadIdx.x] = 1000 * block_index() + threadIdx.x;

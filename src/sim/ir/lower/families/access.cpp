@@ -4,16 +4,17 @@
 
 namespace cujit::sim::ir {
 
-// A shared address itself tells which block of the cluster it is in.
-Space accept_space(Decoder& decoder) {
-  static constexpr std::array spaces{Space::global, Space::shared, Space::shared,
-                                     Space::shared, Space::local,  Space::constant,
+AccessMode accept_mode(Decoder& decoder) {
+  static constexpr std::array spaces{Space::shared, Space::shared, Space::shared,
+                                     Space::global, Space::local,  Space::constant,
                                      Space::param,  Space::param,  Space::param};
   const auto index =
-      decoder.accept_one_of({"global", "shared", "shared::cta", "shared::cluster", "local", "const",
+      decoder.accept_one_of({"shared::cluster", "shared", "shared::cta", "global", "local", "const",
                              "param", "param::entry", "param::func"});
-  return index ? spaces[*index] : Space::generic;
+  return AccessMode{.space = index ? spaces[*index] : Space::generic, .is_of_cluster = index == 0U};
 }
+
+Space accept_space(Decoder& decoder) { return accept_mode(decoder).space; }
 
 unsigned accept_vector(Decoder& decoder) {
   const auto index = decoder.accept_one_of({"v2", "v4", "v8"});

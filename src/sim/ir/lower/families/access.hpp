@@ -8,6 +8,8 @@ namespace cujit::sim::ir {
 
 /// `generic` if the instruction names none.
 Space accept_space(Decoder& decoder);
+/// The same, for an instruction that tells `.shared::cluster` from `.shared::cta`.
+AccessMode accept_mode(Decoder& decoder);
 /// The n of `.vn`, or 1.
 unsigned accept_vector(Decoder& decoder);
 Ordering accept_ordering(Decoder& decoder, Ordering otherwise);

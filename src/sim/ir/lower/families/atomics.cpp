@@ -15,10 +15,10 @@ bool has_update(Type type, Update update) {
 void decode_atomic(Decoder& decoder) {
   if (decoder.opcode() == "red" && decoder.accept("async")) return decode_async_store(decoder);
   const bool returns = decoder.opcode() == "atom";
-  AccessMode mode{.space = accept_space(decoder),
-                  .kind = AccessKind::atomic,
-                  .scope = accept_scope(decoder, Scope::device),
-                  .ordering = accept_ordering(decoder, Ordering::relaxed)};
+  AccessMode mode = accept_mode(decoder);
+  mode.kind = AccessKind::atomic;
+  mode.scope = accept_scope(decoder, Scope::device);
+  mode.ordering = accept_ordering(decoder, Ordering::relaxed);
   if (mode.space != Space::generic && mode.space != Space::global && mode.space != Space::shared) {
     decoder.malformed("atomics work only on global and shared memory");
   }

@@ -35,8 +35,8 @@ void decode_load_or_store(Decoder& decoder) {
   if (stores && decoder.accept("async")) return decode_async_store(decoder);
   if (decoder.accept("bulk")) decoder.unsupported();
   const bool names_entry = decoder.accept("param::entry");
-  AccessMode mode{.space = names_entry ? Space::param : accept_space(decoder),
-                  .kind = stores ? AccessKind::write : AccessKind::read};
+  AccessMode mode = names_entry ? AccessMode{.space = Space::param} : accept_mode(decoder);
+  mode.kind = stores ? AccessKind::write : AccessKind::read;
   mode.ordering = accept_ordering(decoder, Ordering::weak);
   mode.scope =
       accept_scope(decoder, mode.ordering == Ordering::volatile_ ? Scope::system : Scope::device);

@@ -11,12 +11,13 @@ namespace {
 
 void decode_mbarrier(Decoder& decoder) {
   using enum MbarrierAction;
-  const Space space = accept_space(decoder);
+  const AccessMode named = accept_mode(decoder);
   if (decoder.type() != Type::b64) decoder.malformed("its type must be .b64");
   const auto mode = [&](Ordering usual) {
-    return AccessMode{.space = space,
+    return AccessMode{.space = named.space,
                       .scope = accept_scope(decoder, Scope::block),
-                      .ordering = accept_ordering(decoder, usual)};
+                      .ordering = accept_ordering(decoder, usual),
+                      .is_of_cluster = named.is_of_cluster};
   };
 
   if (const auto drops = decoder.accept_one_of({"arrive", "arrive_drop"})) {
