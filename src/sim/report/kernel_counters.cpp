@@ -59,8 +59,9 @@ void add_table(std::string_view symbol, const KernelCounters& kernel,
   constexpr std::size_t most_lines = 6;
   std::set<Place> shown;
   for (std::size_t depth = 1; depth <= 2; ++depth) {
-    for (const Counter counter : {excess_sectors, bank_conflicts, divergent_branches,
-                                  local_load_bytes, global_atomics, shared_atomics, instructions}) {
+    for (const Counter counter :
+         {excess_sectors, bank_conflicts, divergent_branches, local_load_bytes, global_atomics,
+          shared_atomics, instructions, load_sectors, store_sectors}) {
       for (const Place& place : worst_lines(kernel, counter, depth)) {
         if (shown.size() < most_lines) shown.insert(place);
       }
@@ -133,7 +134,8 @@ std::vector<const RunCounters::value_type*> kernels_under(const Budget& budget,
 
 bool are_within(std::span<const Budget> budgets, const RunCounters& kernels) {
   return std::ranges::all_of(budgets, [&](const Budget& budget) {
-    return std::ranges::all_of(kernels_under(budget, kernels), [&](const auto* kernel) {
+    const auto named = kernels_under(budget, kernels);
+    return !named.empty() && std::ranges::all_of(named, [&](const auto* kernel) {
       return kernel->second.total[budget.counter] <= budget.limit;
     });
   });
@@ -150,8 +152,7 @@ std::vector<std::string> budget_lines(std::span<const Budget> budgets, const Run
   for (const Budget& budget : budgets) {
     const auto named = kernels_under(budget, kernels);
     if (named.empty()) {
-      text.push_back(
-          fmt::format("warning: the budget {} matched no kernel that ran", budget.text()));
+      text.push_back(fmt::format("error: the budget {} names no kernel that ran", budget.text()));
     }
     for (const auto* entry : named) {
       const auto& [symbol, kernel] = *entry;

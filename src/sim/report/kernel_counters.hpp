@@ -37,6 +37,7 @@ RunCounters read_counters(Ledger& ledger);
 /// The kernels that a budget names.
 std::vector<const RunCounters::value_type*> kernels_under(const Budget& budget,
                                                           const RunCounters& kernels);
+/// False also if a budget names no kernel, as after one is renamed: it would guard nothing.
 bool are_within(std::span<const Budget> budgets, const RunCounters& kernels);
 
 /// A table for each kernel, with its worst lines.

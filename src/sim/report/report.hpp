@@ -20,7 +20,7 @@ std::vector<std::string> summary_lines(Ledger& ledger, const Config& config);
 /// The counters' tables, what is wrong with the budgets, and the coverage's totals, as far as
 /// `config` asks for them.
 std::vector<std::string> count_lines(Ledger& ledger, const Config& config);
-/// Fails the run if a kernel is over a budget.
+/// Fails the run if a kernel is over a budget, or a budget names none.
 void enforce_budgets(Ledger& ledger, const Config& config);
 /// A warning for each `--fail` rule that made no call fail.
 std::vector<std::string> unused_rule_lines(Ledger& ledger, const Config& config);

@@ -105,9 +105,10 @@ class CountersTest(ProgramTest):
         self.call(*both, status=1, LD_PRELOAD=PRELOAD, CUJIT_SIM_BUDGET="bank_conflicts=991",
                   CUJIT_SIM_REPORT="/dev/null")  # fmt: skip
 
-    def test_a_budget_that_matches_nothing_is_reported(self) -> None:
-        done = self.sim("--budget", "global:branches=0", "--", *client("run=global_stride"))
-        self.assertIn("the budget global:branches=0 matched no kernel", done.stderr)
+    def test_a_budget_that_names_no_kernel_fails(self) -> None:
+        run = client("run=global_stride")
+        done = self.sim("--budget", "global:branches=0", "--", *run, status=1)
+        self.assertIn("the budget global:branches=0 names no kernel", done.stderr)
         done = self.sim("--budget", "k:conflicts=0", "--", "true", status=1)
         self.assertIn("bank_conflicts", done.stderr)
 
