@@ -32,7 +32,8 @@ std::string text_of(const Finding& finding) {
       text += fmt::format(" by block {}, thread {}", show(party.by->block), show(party.by->thread));
     }
     if (party.stream != 0) text += fmt::format(" on stream {}", party.stream);
-    if (const std::string place = place_of(party); !place.empty()) text += " at " + place;
+    const std::string place = party.code.ptx_line != 0 ? party.code.to_string() : place_of(party);
+    if (!place.empty()) text += " at " + place;
   }
   return text;
 }

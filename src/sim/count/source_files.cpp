@@ -2,21 +2,13 @@
 
 #include <filesystem>
 
+#include "sim/ir/toolkit_files.hpp"
 #include "sim/origin/saved_sources.hpp"
 
 namespace cujit::sim::count {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_in_toolkit(const fs::path& file) {
-  std::error_code error;
-  for (fs::path folder = file.parent_path(); folder.has_relative_path();
-       folder = folder.parent_path()) {
-    if (fs::exists(folder / "cuda_runtime_api.h", error)) return true;
-  }
-  return false;
-}
 
 SourceFile find_source(const std::string& name, const SavedSources::Index& saved) {
   using enum SourceFile::Kind;
@@ -27,10 +19,10 @@ SourceFile find_source(const std::string& name, const SavedSources::Index& saved
   if (copy == saved.end() && name.find("/<") != std::string::npos) return {toolkits, name};
   if (name.find_first_of(std::string_view{"\n\r\0", 3}) != std::string::npos) return {toolkits, {}};
   const fs::path text = copy != saved.end() ? fs::path{copy->second} : fs::path{name};
-  if (!fs::is_regular_file(text, error)) return {is_in_toolkit(path) ? toolkits : textless, name};
+  if (!fs::is_regular_file(text, error)) return {name_in_toolkit(path) ? toolkits : textless, name};
   // One file may go by several names.
   const fs::path real = fs::canonical(text, error);
-  return {is_in_toolkit(real) ? toolkits : users, real};
+  return {name_in_toolkit(real) ? toolkits : users, real};
 }
 
 }  // namespace

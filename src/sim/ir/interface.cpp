@@ -5,6 +5,9 @@
 
 #include <cstdlib>
 #include <memory>
+#include <utility>
+
+#include "sim/ir/toolkit_files.hpp"
 
 namespace cujit::sim {
 
@@ -19,8 +22,12 @@ std::string demangle(const std::string& name) {
 std::string CodeLocation::to_string() const {
   if (source.empty()) return fmt::format("PTX line {}", ptx_line);
   std::string text;
+  bool is_within_toolkit = false;
   for (const SourceLine& line : source) {
-    text += fmt::format("{}{}:{}", text.empty() ? "" : ", from ", line.file, line.line);
+    const auto header = name_in_toolkit(line.file);
+    if (std::exchange(is_within_toolkit, header.has_value()) && header) continue;
+    text += fmt::format("{}{}:{}", text.empty() ? "" : ", from ",
+                        header ? fmt::format("<{}>", *header) : line.file, line.line);
   }
   return text;
 }

@@ -76,7 +76,8 @@ struct CodeLocation {
   /// Its source line, then each line where that was inlined or called. Empty with no `.loc`.
   std::vector<SourceLine> source;
 
-  /// "a.cuh:3, from k.cu:12", or "PTX line 40".
+  /// "a.cuh:3, from k.cu:12", or "PTX line 40". Of each run of calls within the CUDA
+  /// toolkit's headers, it has only the innermost.
   [[nodiscard]] std::string to_string() const;
 };
 

@@ -25,6 +25,7 @@ cujit_add_test_program(check_transfers SOURCES transfers_test.cpp
 cujit_add_gpu_test(NAME sim.check.transfers COMMAND check_transfers MODE sim CHECK uninit)
 
 cujit_add_test_program(sim_check_test SOURCES finding_test.cpp LIBRARIES cujit_sim_check)
+target_compile_definitions(sim_check_test PRIVATE CUDA_INCLUDE_FOLDER="${CUJIT_CUDA_INCLUDE_DIR}")
 add_test(NAME sim.check.findings COMMAND sim_check_test)
 
 set_tests_properties(sim.check.corpus sim.check.command sim.check.clean sim.check.clean_hopper

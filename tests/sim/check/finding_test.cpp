@@ -20,5 +20,20 @@ TEST(Reporter, ARuleForOneAddressLeavesThoseOfTheSamePlace) {
   EXPECT_EQ(recorded, 1);
 }
 
+TEST(Reporter, PrintsOneLineOfTheToolkitAndRecordsThemAll) {
+  const std::string deep = CUDA_INCLUDE_FOLDER "/crt/../cuda_fp16.hpp";
+  const std::string called = CUDA_INCLUDE_FOLDER "/cuda_fp16.h";
+  std::string printed;
+  std::string recorded;
+  Reporter reporter{{},
+                    [&](const std::string& text) { printed = text; },
+                    [&](const auto& /*key*/, const auto& json, auto /*count*/) { recorded = json; },
+                    [](const Suppression& /*rule*/) {}};
+  const CodeLocation code{9, {{deep, 1}, {called, 2}, {"own.cuh", 3}, {"k.cu", 4}}};
+  reporter.add({Check::race, "summary", "", {{.action = "read", .code = code}}});
+  EXPECT_THAT(printed, testing::EndsWith("read at <cuda_fp16.hpp>:1, from own.cuh:3, from k.cu:4"));
+  EXPECT_THAT(recorded, testing::HasSubstr(called + ":2"));
+}
+
 }  // namespace
 }  // namespace cujit::sim::check
