@@ -110,13 +110,14 @@ TEST_F(UsersStore, EntriesThatAreSwappedUnsignedCutOrHugeAreMisses) {
   const std::string other = store->entries.at("v1-" + digest_of(1).hex());
   const std::string plain = detail::serialise({.log = "planted"});
   for (const std::string& bad :
-       {other, plain, entry.substr(0, entry.size() - 1), entry + 'x', std::string{},
-        std::string(detail::largest_remote_entry + 1, 'x')}) {
-    set_cache_store(store);  // With its whole budget of time.
+       {other, plain, entry.substr(0, entry.size() - 1), entry + 'x', std::string{}}) {
     entry = bad;
     EXPECT_FALSE(is_hit_on_new_machine(0));
     EXPECT_TRUE(is_hit_on_new_machine(0));
   }
+  // Fetching this may use up the store's time, so it is not sure to be replaced.
+  entry.assign(detail::largest_remote_entry + 1, 'x');
+  EXPECT_FALSE(is_hit_on_new_machine(0));
 }
 
 TEST_F(UsersStore, AnEntryUnderAnotherSecretIsAMiss) {

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import BUILD, CUJIT, ProgramTest, Word
+from toolkit import CMAKE, LIBRARIES, NVCC, PLAIN
 
 CLIENT = BUILD / "bin/sim_count_client"
-NVCC = Path(os.environ["CUJIT_NVCC"])
 FUNCTIONS = Path(__file__).resolve().parents[3] / "cmake/functions"
 
 SOURCE = """#include "h.cuh"
@@ -144,7 +144,7 @@ class CoverageTest(ProgramTest):
         self.assertEqual(records[HEADER].functions, {"twice": 3})
 
     def test_other_clients_of_nvrtc_have_their_strings_saved(self) -> None:
-        nvrtc = next(NVCC.resolve().parents[1].glob("lib*/libnvrtc.so.*"))
+        nvrtc = next(NVCC.parents[1].glob("lib*/libnvrtc.so.*"))
         path = f"{nvrtc.parent}:{os.environ.get('LD_LIBRARY_PATH', '')}"
         command = sys.executable, "-c", FOREIGN, nvrtc, SOURCE, HEADER
         records = self.cover(*command, LD_LIBRARY_PATH=path)
@@ -157,8 +157,7 @@ class CoverageTest(ProgramTest):
         idle = "__global__ void idle(int* p) {\n  *p = 2;\n}\n"
         (self.folder / "main.cu").write_text(main)
         (self.folder / "idle.cu").write_text(idle)
-        libraries = f"-L{NVCC.resolve().parents[1]}/lib"
-        self.call(CUJIT, "build", "--", NVCC, libraries, "main.cu", "idle.cu", "-o", "app")
+        self.call(*PLAIN, CUJIT, "build", "--", NVCC, LIBRARIES, "main.cu", "idle.cu", "-o", "app")
         records = self.cover("./app")
         self.assertEqual((records[main].lines[2], records[idle].lines[2]), (6, 0))
 
@@ -192,9 +191,8 @@ class CoverageTest(ProgramTest):
             cujit_add_gpu_test(NAME own {run} COVERAGE deep/own.info COUNTERS CHECK)
             cujit_add_gpu_test(NAME over {run} BUDGET k:launches=1 k<int>:divergent_branches=0)
         """)
-        cmake = Path(os.environ["CUJIT_CMAKE"])
-        self.call(cmake, "-B", "build")
-        ctest = cmake.with_name("ctest"), "--test-dir", "build", "-V"
+        self.call(*PLAIN, CMAKE, "-B", "build")
+        ctest = *PLAIN, CMAKE.with_name("ctest"), "--test-dir", "build", "-V"
         done = self.sim("--coverage", "all.info", "--", *ctest, status=8)
         self.assertIn("1 tests failed out of 2", done.stdout)
         self.assertIn("has 1 divergent_branches", done.stdout)

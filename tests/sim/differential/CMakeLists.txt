@@ -41,4 +41,5 @@ if(TARGET cujit::cli)
   find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
   cujit_add_gpu_test(NAME differential_textures MODE sim PROFILE h200
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/textures/main.py")
+  cujit_test_has_other_hosts(differential_textures)
 endif()
