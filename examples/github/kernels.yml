@@ -61,7 +61,7 @@ jobs:
         run: |
           mkdir coverage
           cujit sim --check all --counters --coverage coverage/kernels.info \
-            --report coverage/report.json -- ctest --test-dir build --output-on-failure
+            --report coverage/report.json -- ctest --test-dir build --output-on-failure --no-tests=error
 
       - name: Show the coverage
         if: ${{ !cancelled() && hashFiles('coverage/kernels.info') != '' }}

@@ -33,7 +33,7 @@ class TermFinder {
     };
     if (probe.kind == Probe::Kind::reach) {
       add_instructions(probe);
-    } else if (probe.kind == Probe::Kind::branch) {
+    } else if (probe.kind != Probe::Kind::access) {
       term(Probe::decisions, branches);
       term(Probe::splits, divergent_branches);
     } else if (probe.step.access.kind == AccessKind::atomic) {

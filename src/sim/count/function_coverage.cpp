@@ -25,6 +25,7 @@ class ItemFinder {
     for (const Probe& probe : probes) {
       if (probe.kind == Probe::Kind::reach) add_lines(probe);
       if (probe.kind == Probe::Kind::branch) add_branch(probe);
+      if (probe.kind == Probe::Kind::cases) add_cases(probe);
     }
     for (auto& [key, slots] : lines_) {
       const auto [copy, file, line] = key;
@@ -58,14 +59,16 @@ class ItemFinder {
     uint32_t copy;
   };
 
-  /// Its source lines, outermost first. None for code that the compiler made up.
+  /// Its source lines, outermost first. None for code that the compiler made up, but for a
+  /// `brx.idx`: that follows the test of its range, which has the line of the `switch`.
   std::vector<Step> steps_to(const ir::Instruction& instruction) {
     const ir::Program::Location& where = program_.locations[instruction.location];
     std::vector<Step> steps;
     unit_ = where.unit;
     has_lines_ |= where.source != 0;
-    for (uint32_t at = where.is_guessed ? 0 : where.source;
-         at != 0 && steps.size() < deepest_inlining; at = program_.source_nodes[at].inlined_at) {
+    const bool has_line = !where.is_guessed || instruction.has(ir::dispatches);
+    for (uint32_t at = has_line ? where.source : 0; at != 0 && steps.size() < deepest_inlining;
+         at = program_.source_nodes[at].inlined_at) {
       steps.push_back({&program_.source_nodes[at], 0});
     }
     std::ranges::reverse(steps);
@@ -140,12 +143,26 @@ class ItemFinder {
     // The compiler may turn a condition either way, so arms go in the order of the source.
     const ir::Block& block = function_.blocks[probe.block];
     const uint32_t taken = start_of(block.taken, copy) < start_of(block.next, copy) ? 0 : 1;
-    for (const auto& [way, slot] : {std::pair{taken, Probe::taken}, {1 - taken, Probe::passed}}) {
-      add(Ledger::Kind::branch_hits,
-          {files_.find(unit_, node->file).path, to_string(node->line), to_string(node->column),
-           to_string(arm + way)},
-          {probe.slot + slot});
-    }
+    add_arm(*node, arm + taken, probe.slot + Probe::taken);
+    add_arm(*node, arm + 1 - taken, probe.slot + Probe::passed);
+  }
+
+  void add_cases(const Probe& probe) {
+    const std::vector<Step> steps = steps_to(probe.code.front());
+    if (steps.empty() || !is_shown(*steps.back().node)) return;
+    const auto [node, copy] = steps.back();
+    const uint32_t arms = probe.step.detail<ir::Cases>().arm_count;
+    uint32_t& pairs = branches_[{copy, node->file, node->line, node->column}];
+    for (uint32_t arm = 0; arm < arms; ++arm)
+      add_arm(*node, 2 * pairs + arm, probe.slot + Probe::first_arm + arm);
+    pairs += (arms + 1) / 2;
+  }
+
+  void add_arm(const Node& node, uint32_t arm, uint32_t slot) {
+    add(Ledger::Kind::branch_hits,
+        {files_.find(unit_, node.file).path, to_string(node.line), to_string(node.column),
+         to_string(arm)},
+        {slot});
   }
 
   void add_function(std::string_view symbol, const Body& body) {

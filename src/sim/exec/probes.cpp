@@ -44,10 +44,19 @@ class ProbePlacer {
     }
     for (const ir::Instruction& step : run) {
       if (counting_ == Counting::everything) watch_accesses(step);
-      if (step.role() >= ir::Role::jumps && step.guard.is_register) {
+      if (step.has(ir::dispatches)) {
+        if (step.opcode == ir::Opcode::move) watch_cases(step);
+      } else if (step.role() >= ir::Role::jumps && step.guard.is_register) {
         add(Probe::Kind::branch, {&step, 1}).operands = {step.guard};
       }
     }
+  }
+
+  void watch_cases(const ir::Instruction& step) {
+    ir::Instruction& reading = add(Probe::Kind::cases, {&step, 1});
+    reading.guard = step.guard;
+    reading.operands = {step.sources()[0]};
+    reading.kept = step.kept;
   }
 
   void watch_accesses(const ir::Instruction& step) {
@@ -92,11 +101,17 @@ class ProbePlacer {
   std::vector<Probe> probes_;
 };
 
+std::uint32_t slots_of(const Probe& probe) {
+  constexpr std::uint32_t slots[] = {Probe::reach_slots, Probe::branch_slots, Probe::access_slots};
+  return probe.kind == Probe::Kind::cases
+             ? Probe::first_arm + probe.step.detail<ir::Cases>().arm_count
+             : slots[static_cast<std::size_t>(probe.kind)];
+}
+
 }  // namespace
 
 Probes::Probes(const ir::Program& program, Counting counting)
     : probes_(program.functions.size()), ends_(program.functions.size()) {
-  constexpr std::uint32_t slots[] = {Probe::reach_slots, Probe::branch_slots, Probe::access_slots};
   std::uint32_t called_end = 0;
   for (const bool kernels : {false, true}) {
     for (std::size_t i = 0; i < probes_.size(); ++i) {
@@ -105,7 +120,7 @@ Probes::Probes(const ir::Program& program, Counting counting)
       ends_[i] = called_end;
       for (Probe& probe : probes_[i]) {
         probe.slot = ends_[i];
-        ends_[i] += slots[static_cast<std::size_t>(probe.kind)];
+        ends_[i] += slots_of(probe);
       }
       if (!kernels) called_end = ends_[i];
     }

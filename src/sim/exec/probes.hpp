@@ -18,10 +18,12 @@ namespace cujit::sim {
 
 /// One counting step. It adds to the slots from `slot` on, which its kind's enumeration names.
 struct Probe {
-  enum class Kind : std::uint8_t { reach, branch, access };
+  enum class Kind : std::uint8_t { reach, branch, access, cases };
   enum Reach : std::uint8_t { warps, threads, reach_slots };
   /// The last two count threads.
   enum Branch : std::uint8_t { decisions, splits, taken, passed, branch_slots };
+  /// After `decisions` and `splits`, `cases` counts the threads of each arm.
+  static constexpr unsigned first_arm = 2;
   /// For an atomic, `global` and `shared` count threads and not requests.
   enum Access : std::uint8_t {
     global,

@@ -32,9 +32,10 @@ enum Flag : std::uint32_t {
   writes_carry = 1U << 14U,
   is_aligned = 1U << 15U,  ///< All that take part must use this one instruction.
   bypasses_cache = 1U << 16U,
+  dispatches = 1U << 17U,  ///< Part of a `brx.idx`. The move of its index keeps `Cases`.
 };
 inline constexpr std::string_view flag_names =
-    "ftz sat relu satfinite NaN abs xorsign approx full rna hi wrap not c cc aligned uncached";
+    "ftz sat relu satfinite NaN abs xorsign approx full rna hi wrap not c cc aligned uncached brx";
 
 constexpr std::uint32_t flag_if(bool is_set, Flag flag) { return is_set ? flag : 0U; }
 

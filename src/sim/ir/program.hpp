@@ -55,6 +55,12 @@ struct CallSite {
   std::vector<FrameField> results;
 };
 
+/// Where the indices of a `brx.idx` lead.
+struct Cases {
+  std::vector<std::uint32_t> arms;  ///< By index. Those with one label have one arm.
+  std::uint32_t arm_count = 0;
+};
+
 struct Register {
   std::string name;  ///< Empty for one that lasts for a single PTX instruction.
   Width width = Width::narrow;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "sim/report/count_records.hpp"
 #include "sim/report/output.hpp"
@@ -86,10 +87,13 @@ std::string Coverage::lcov() const {
     }
     text += fmt::format("FNF:{}\nFNH:{}\n", functions.found, functions.hit);
     Score branches;
+    std::set<std::pair<std::uint64_t, std::uint64_t>> reached;
+    for (const auto& [place, hits] : file.branches) {
+      if (hits != 0) reached.emplace(std::get<0>(place), std::get<1>(place));
+    }
     for (const auto& [place, hits] : file.branches) {
       const auto [line, column, arm] = place;
-      const auto other = file.branches.find({line, column, arm ^ 1U});
-      const bool was_reached = hits != 0 || (other != file.branches.end() && other->second != 0);
+      const bool was_reached = reached.contains({line, column});
       text += fmt::format("BRDA:{},{},{},{}\n", line, column, arm,
                           was_reached ? std::to_string(hits) : "-");
       branches.add(hits);

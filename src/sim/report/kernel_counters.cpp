@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "sim/report/count_records.hpp"
@@ -88,8 +89,8 @@ std::vector<std::string> names_of_kernel(std::string_view symbol) {
   std::vector<std::string> names{std::string{symbol}, plain_name(symbol),
                                  plain_name(symbol, TemplateArguments::kept),
                                  full.starts_with("void ") ? full.substr(5) : full, full};
-  for (std::size_t i = 1; i <= 2; ++i) {
-    const std::size_t scope = names[i].rfind("::", names[i].find('<'));
+  for (std::size_t i = 1; i <= 3; ++i) {
+    const std::size_t scope = names[i].rfind("::", names[i].find_first_of("<("));
     if (scope != std::string::npos) names.push_back(names[i].substr(scope + 2));
   }
   return names;
@@ -158,9 +159,11 @@ std::vector<std::string> budget_lines(std::span<const Budget> budgets, const Run
       const auto& [symbol, kernel] = *entry;
       const double value = kernel.total[budget.counter];
       if (value <= budget.limit) continue;
+      const bool is_ratio = budget.counter == Counter::sectors_per_request;
       text.push_back(fmt::format("over budget: {} has {} {}, and the limit is {}",
-                                 short_kernel_name(symbol), value, name_of(budget.counter),
-                                 budget.limit));
+                                 short_kernel_name(symbol),
+                                 is_ratio ? std::ceil(value * 1000) / 1000 : value,
+                                 name_of(budget.counter), budget.limit));
       for (const Place& place : worst_lines(kernel, blamed_for(budget.counter), 1)) {
         text.back() += "; most at " + short_place(place);
       }

@@ -90,6 +90,30 @@ class CountersTest(ProgramTest):
         for flags in ("2",), ("7",), ("4", "--check", "all"), ("4", "--coverage", "c.info"):
             self.assertEqual(self.kernels(steps, "--threads", *flags), alone, flags)
 
+    def test_checks_leave_variables_in_their_banks(self) -> None:
+        source = """namespace ns { __global__ void k(int* data, int n) {
+          __shared__ int a[16], b[16];
+          (threadIdx.x < 16 ? a : b)[threadIdx.x % 16] = n;
+          __syncthreads();
+          data[threadIdx.x] = a[0] + b[0];
+        } }"""
+        budget = "--budget", "k(int*, int):bank_conflicts=0"
+        self.sim("--check", "all", *budget, "--", CLIENT, "string=" + source, "run=ns::k")
+
+    def test_each_block_of_a_cluster_has_banks_of_its_own(self) -> None:
+        source = """__global__ void __cluster_dims__(4) k(int* data, int n) {
+          __shared__ int s[64];
+          s[threadIdx.x] = s[threadIdx.x + 32] = 0;
+          __cluster_barrier_arrive(), __cluster_barrier_wait();
+          int* other = (int*)__cluster_map_shared_rank(s, threadIdx.x % 4);
+          data[blockIdx.x * 32 + threadIdx.x] = other[threadIdx.x == 0 ? n : 0];
+          __cluster_barrier_arrive(), __cluster_barrier_wait();
+        }"""
+        for n, conflicts in (0, 0), (32, 4):
+            steps = "string=" + source, "grid=4", f"n={n}", "run=k"
+            self.sim("--profile", "h200", "--counters", "--", CLIENT, *steps)
+            self.assertEqual(self.report()["kernels"][0]["counters"]["bank_conflicts"], conflicts)
+
     def test_a_budget_fails_the_run_and_names_the_line(self) -> None:
         both = client("block=1024 run=transpose_plain run=transpose_padded")
         self.sim("--budget", "transpose_padded:bank_conflicts=0,sectors_per_request=4", "--", *both)

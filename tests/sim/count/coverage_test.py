@@ -143,6 +143,32 @@ class CoverageTest(ProgramTest):
         self.assertEqual(records[source].functions, {"k": 32, "idle": 0, "unused": 0})
         self.assertEqual(records[HEADER].functions, {"twice": 3})
 
+    def test_the_end_of_an_if_does_not_count_for_its_last_line(self) -> None:
+        source = """__global__ void k(int* data, int n) {
+          for (int i = 0; i < 2; ++i) {
+            if (threadIdx.x < 4) {
+              if (data[0] == n) {
+                data[1] = 1;
+              }
+            }
+          }
+        }"""
+        for flags in "-G", "":
+            records = self.cover(CLIENT, "string=" + source, "n=-77", "run=k", CUJIT_FLAGS=flags)
+            self.assertEqual(records[source].lines[5], 0, flags)
+            self.assertGreater(records[source].lines[4], 0, flags)
+
+    def test_a_jump_table_is_one_branch_with_an_arm_for_each_label(self) -> None:
+        source = """__global__ void k(int* data, int n) {
+          asm volatile("{ t: .branchtargets a, b, a, c; brx.idx %1, t; a: st.u32 [%0], 1;"
+                       "b: st.u32 [%0+4], 1; c: }" :: "l"(data), "r"(threadIdx.x % n));
+        }"""
+        self.sim("--coverage", "c.info", "--counters", "--", CLIENT, "string=" + source,
+                 "block=9", "n=3", "run=k")  # fmt: skip
+        self.assertEqual([*self.read("c.info")[source].branches.values()], [["6", "3", "0"]])
+        counters = self.report()["kernels"][0]["counters"]
+        self.assertEqual((counters["branches"], counters["divergent_branches"]), (1, 1))
+
     def test_other_clients_of_nvrtc_have_their_strings_saved(self) -> None:
         nvrtc = next(NVCC.parents[1].glob("lib*/libnvrtc.so.*"))
         path = f"{nvrtc.parent}:{os.environ.get('LD_LIBRARY_PATH', '')}"

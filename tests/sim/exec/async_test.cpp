@@ -129,6 +129,7 @@ TEST(Clusters, BadAddressesAndSizesFault) {
        "outside the shared memory of the block of rank 1"},
       {other + "mbarrier.test_wait.parity.shared.b64 %p1, [%r1], 0;", "reaches only its own"},
       {other + "ld.shared.u32 %r0, [%r1];", "reaches only its own"},
+      {"ld.shared.u32 %r0, [tile+-4096];", "outside the block's shared memory"},
       {other + "cvt.u64.u32 %x1, %r1; cvta.shared.u64 %x1, %x1; mbarrier.test_wait.parity.b64 %p1, "
                "[%x1], 0;",
        "the thread's own block"},

@@ -39,6 +39,22 @@ void count_branch(Lanes& lanes, const Instruction& instruction) {
   slots[Probe::passed] += lanes_in(lanes.mask & ~taken);
 }
 
+void count_cases(Lanes& lanes, const Instruction& instruction) {
+  const std::vector<std::uint32_t>& arms = instruction.ir->detail<ir::Cases>().arms;
+  const Source<std::uint32_t> indices{lanes, instruction.operands[0]};
+  const LaneMask mask =
+      lanes.mask & lanes_where([&](unsigned lane) { return indices[lane] < arms.size(); });
+  if (mask == 0) return;
+  std::uint64_t* const slots = slots_of(lanes, instruction);
+  bool is_split = false;
+  for_each_lane(mask, [&](unsigned lane) {
+    ++slots[Probe::first_arm + arms[indices[lane]]];
+    is_split |= arms[indices[lane]] != arms[indices[first_lane(mask)]];
+  });
+  ++slots[Probe::decisions];
+  slots[Probe::splits] += is_split ? 1 : 0;
+}
+
 /// A request moves each aligned 32 bytes that any lane touches.
 void add_global_costs(const Addresses& addresses, LaneMask mask, unsigned size,
                       AccessCosts& costs) {
@@ -86,7 +102,7 @@ void add_shared_costs(const Addresses& addresses, LaneMask mask, unsigned size,
   }
 }
 
-/// Gives whether all the lanes are in one space.
+/// Gives whether all the lanes are in one space, and one block's part of it.
 [[gnu::noinline]] bool find_costs(const Addresses& addresses, LaneMask mask, AccessMode mode,
                                   AccessCosts& costs) {
   costs = {};
@@ -97,6 +113,12 @@ void add_shared_costs(const Addresses& addresses, LaneMask mask, unsigned size,
     if (space == Space::generic) {
       space = space_at(addresses[first_lane(mask)]);
       within &= lanes_where([&](unsigned lane) { return space_at(addresses[lane]) == space; });
+    }
+    if (space == Space::shared) {
+      // Each block of a cluster has banks of its own.
+      const std::uint64_t first = addresses[first_lane(mask)];
+      within &= lanes_where(
+          [&](unsigned lane) { return (addresses[lane] ^ first) <= shared_offset_mask; });
     }
     mask &= ~within;
     if (space == Space::local) {
@@ -162,6 +184,7 @@ Instruction assemble_probe(const Probe& probe) {
   const ir::Instruction& step = probe.step;
   Handler handler = vectorized<count_reach>();
   if (probe.kind == Probe::Kind::branch) handler = vectorized<count_branch>();
+  if (probe.kind == Probe::Kind::cases) handler = count_cases;
   if (probe.kind == Probe::Kind::access) {
     handler = step.access.is_wide ? vectorized<count_access<std::uint64_t>>()
                                   : vectorized<count_access<std::uint32_t>>();

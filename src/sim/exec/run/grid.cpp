@@ -34,12 +34,14 @@ Grid::Grid(const LoadedImage& image, const KernelInfo& kernel, const Launch& lau
 }
 
 /// Leaves room around each, so that an index that is off by a whole row still hits no other.
+/// Each moves by whole slots, which keeps its banks and its swizzle.
 void Grid::spread_shared_variables() {
   std::uint64_t* const symbols = symbol_tables_[0].get();
   shared_slots_ = {{0, reserved_shared_bytes}};
   shared_end = reserved_shared_bytes + slot_bytes;
-  const auto place = [&](std::uint64_t size, std::uint64_t alignment) {
-    const std::uint64_t begin = align_up(shared_end, std::max(alignment, slot_bytes));
+  const auto place = [&](std::uint64_t usual, std::uint64_t size, std::uint64_t alignment) {
+    const std::uint64_t begin =
+        align_up(shared_end, std::max(alignment, slot_bytes)) + usual % slot_bytes;
     shared_end = align_up(begin + size + std::max(size, slot_bytes), slot_bytes);
     shared_slots_.resize(shared_end / slot_bytes, {static_cast<std::uint32_t>(begin),
                                                    static_cast<std::uint32_t>(begin + size)});
@@ -51,10 +53,11 @@ void Grid::spread_shared_variables() {
     if (symbol.is_dynamic) {
       dynamic_alignment = std::max(dynamic_alignment, symbol.alignment);
     } else {
-      symbols[index] = place(symbol.size, symbol.alignment);
+      symbols[index] = place(address, symbol.size, symbol.alignment);
     }
   }
-  dynamic_shared_address_ = place(launch_.dynamic_shared_bytes, dynamic_alignment);
+  dynamic_shared_address_ =
+      place(plan.dynamic_shared_address, launch_.dynamic_shared_bytes, dynamic_alignment);
   for (const auto& [index, address] : plan.shared) {
     if (program.symbols[index].is_dynamic) symbols[index] = dynamic_shared_address_;
   }

@@ -73,15 +73,49 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
   return {range.begin, range.end - range.begin, range.begin + range.shift};
 }
 
+/// The rank that a stray shared address was most likely meant for. It may lie before that memory.
+std::uint32_t nearest_rank(std::uint64_t address) {
+  return static_cast<std::uint32_t>(address + shared_offset_mask / 2) >> shared_offset_bits;
+}
+
+/// The fault for a shared address that no access reaches, and what is wrong with it.
+std::pair<FaultKind, std::string> judge_shared(const Warp& warp, AccessMode mode,
+                                               std::uint64_t address) {
+  const std::uint64_t rank = address >> shared_offset_bits;
+  const std::size_t blocks = warp.block.cluster.blocks().size();
+  const bool stays = mode.space == Space::shared && !mode.is_of_cluster;
+  FaultKind kind = FaultKind::illegal_address;
+  if (blocks > 1 && rank != warp.block.rank && (stays || rank >= blocks))
+    kind = stays ? FaultKind::illegal_instruction : FaultKind::trap;
+
+  const std::uint64_t origin = warp.block.shared_origin();
+  const std::uint32_t meant = nearest_rank(address);
+  if (meant == warp.block.rank || blocks == 1) {
+    return {kind, fmt::format("is outside the block's shared memory, which is {:#x} to {:#x}",
+                              origin + reserved_shared_bytes, origin + warp.grid.shared_end)};
+  }
+  if (stays) {
+    return {kind, fmt::format("is in the block of rank {}, and this instruction reaches only its "
+                              "own, of rank {}",
+                              meant, warp.block.rank)};
+  }
+  return {kind,
+          meant >= blocks
+              ? fmt::format("is in the block of rank {}, but the cluster has {}", meant, blocks)
+              : fmt::format("is outside the shared memory of the block of rank {}", meant)};
+}
+
 [[noreturn, gnu::noinline]] void fault(Warp& warp, unsigned lane, AccessMode mode,
                                        std::uint64_t address) {
   const Space space = space_of(mode, address);
   const std::uint64_t offset = mode.space == Space::generic ? address - window_of(space) : address;
   if (warp.bounds != nullptr) {
+    LaneAccess refused = describe_access(warp, lane, mode, address);
     // Findings count from the start of a block's memory.
-    const Block* const owner = space == Space::shared ? owner_of(warp, mode, address) : nullptr;
-    const std::uint64_t origin = owner != nullptr ? owner->shared_origin() : 0;
-    report_refusal(warp, describe_access(warp, lane, mode, address - origin));
+    if (space == Space::shared && nearest_rank(offset) < warp.block.cluster.blocks().size())
+      refused.address =
+          static_cast<std::uint32_t>(offset - (nearest_rank(offset) << shared_offset_bits));
+    report_refusal(warp, refused);
   }
   constexpr std::array verbs{"load from", "store to", "atomic on"};
   const std::string access = fmt::format(
@@ -95,26 +129,12 @@ inline Window window_around(Warp& warp, const Instruction& instruction, unsigned
   }
   if (address % mode.size != 0) throw trap(FaultKind::misaligned_address, "is misaligned");
 
-  std::string problem = "is outside every allocation that this device can access";
   if (space == Space::shared) {
-    const std::uint64_t rank = offset >> shared_offset_bits;
-    const std::size_t blocks = warp.block.cluster.blocks().size();
-    const std::uint64_t origin = warp.block.shared_origin();
-    if (rank == warp.block.rank || blocks == 1) {
-      problem = fmt::format("is outside the block's shared memory, which is {:#x} to {:#x}",
-                            origin + reserved_shared_bytes, origin + warp.grid.shared_end);
-    } else if (mode.space == Space::shared && !mode.is_of_cluster) {
-      throw trap(FaultKind::illegal_instruction,
-                 fmt::format("is in the block of rank {}, and this instruction reaches only its "
-                             "own, of rank {}",
-                             rank, warp.block.rank));
-    } else if (rank >= blocks) {
-      throw trap(FaultKind::trap,
-                 fmt::format("is in the block of rank {}, but the cluster has {}", rank, blocks));
-    } else {
-      problem = fmt::format("is outside the shared memory of the block of rank {}", rank);
-    }
-  } else if (space == Space::local) {
+    const auto [kind, problem] = judge_shared(warp, mode, offset);
+    throw trap(kind, problem);
+  }
+  std::string problem = "is outside every allocation that this device can access";
+  if (space == Space::local) {
     problem = "is outside the thread's stack";
   } else if (space == Space::param) {
     problem = mode.kind == AccessKind::read ? "is outside the kernel's parameters"

@@ -62,7 +62,11 @@ void FunctionBuilder::run() {
     } else if (const auto* loc = std::get_if<ptx::Loc>(&content)) {
       follow(*loc);
     } else if (const auto* label = std::get_if<ptx::Label>(&content)) {
-      continue_in(find_local(label->name)->place, true);
+      const std::uint32_t block = find_local(label->name)->place;
+      continue_in(block, true);
+      // A jump has gone round the last `.loc`, so what follows need not be of its line.
+      const auto jump = first_jumps_.find(block);
+      is_line_guessed_ |= jump != first_jumps_.end() && jump->second != source_node_;
     } else if (const auto* declaration = std::get_if<ptx::Declaration>(&content)) {
       declare(syntax_.variables[declaration->index]);
     } else if (std::holds_alternative<ptx::BlockBegin>(content)) {
@@ -305,22 +309,30 @@ void FunctionBuilder::emit_indexed_jump(const ptx::BranchTargets& table, Value i
     function_.registers.back().name = table.name;
     const std::uint32_t home = std::exchange(block_, dispatch.block);
     const Value guard = guard_;
+    Cases cases;
+    std::unordered_map<std::string_view, std::uint32_t> arms;
     for (std::uint32_t number = 0; const std::string_view label : table.labels) {
       guard_ = always;
       guard_ = compute({Opcode::compare, Type::u32}, Type::pred,
                        {dispatch.index, Value::constant(number++, Type::u32)});
+      const std::uint32_t test = block_;
       emit_jump(label);
+      function_.blocks[test].code.back().flags = dispatches;
+      cases.arms.push_back(arms.try_emplace(label, arms.size()).first->second);
     }
+    cases.arm_count = static_cast<std::uint32_t>(arms.size());
+    dispatch.cases = std::make_shared<const Cases>(std::move(cases));
     guard_ = always;
     emit_stop(Opcode::miss_cases);
     block_ = home;
     guard_ = guard;
   }
-  emit({Opcode::move, Type::u32}, {dispatch.index}, {index});
+  emit({Opcode::move, Type::u32, dispatches}, {dispatch.index}, {index}).kept = dispatch.cases;
   emit_jump_to(dispatch.block, guard_);
 }
 
 void FunctionBuilder::emit_jump_to(std::uint32_t label, Value condition) {
+  first_jumps_.try_emplace(label, source_node_);
   const bool is_certain = condition == always;
   emit({is_certain ? Opcode::nothing : Opcode::jump}, {}, {}).guard = condition;
   Block& block = function_.blocks[block_];

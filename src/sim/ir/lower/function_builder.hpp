@@ -98,6 +98,7 @@ class FunctionBuilder {
   struct Dispatch {
     Value index;
     std::uint32_t block = 0;
+    std::shared_ptr<const Cases> cases{};
   };
 
   std::uint32_t add_block();
@@ -148,6 +149,7 @@ class FunctionBuilder {
 
   // The instruction being decoded.
   std::uint32_t line_ = 0;
+  std::map<std::uint32_t, std::uint32_t> first_jumps_;  // Their source nodes, by label.
   std::uint32_t source_node_ = 0;
   bool is_line_guessed_ = false;
   std::string_view mnemonic_;
