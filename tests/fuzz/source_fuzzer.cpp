@@ -1,10 +1,15 @@
-// Any bytes are either refused as text or scanned for includes. A form feed starts another header.
+// Any bytes are either refused as text, or scanned for includes, kernels and host code. A form feed
+// starts another header.
+
+#include <algorithm>
 
 #include <cujit/program.hpp>
 
 #include "compile/flags.hpp"
+#include "compile/host/host_code.hpp"
 #include "compile/program_data.hpp"
 #include "compile/scan/include_graph.hpp"
+#include "compile/signature_guess.hpp"
 #include "fuzz/fuzzer.hpp"
 
 namespace {
@@ -19,6 +24,25 @@ bool may_name_a_path(const SourceText& source) {
   for (const Condition& condition : source.conditions) words += condition.text;
   for (const Macro& macro : source.macros) words += macro.body;
   return words.find('/') != std::string::npos;
+}
+
+/// Whatever is set aside, every other word keeps its line and its column.
+void set_host_code_aside(const IncludeGraph& graph) {
+  HostCode code{graph};
+  code.set_aside_plain(true);
+  for (int line = 1; line <= 16; ++line) {
+    const cujit::Diagnostic errors[]{{.file = graph[IncludeGraph::program].path,
+                                      .line = line,
+                                      .message = R"(identifier "FILE" is undefined)"}};
+    code.set_aside(errors);
+    code.explain(errors);
+  }
+  code.prelude();
+  code.kernels();
+  for (const auto& [index, edited] : code.texts()) {
+    const auto is_break = [](char letter) { return letter == '\n'; };
+    require(std::ranges::equal(edited, graph[index].source->text, {}, is_break, is_break));
+  }
 }
 
 }  // namespace
@@ -40,7 +64,10 @@ void fuzz(std::string_view input) try {
 
   const Flags flags{{}, {}, {}};
   const auto scan = [&] { return scan_includes(*data_of(program), flags, {}, Depth::users_files); };
-  require(scan().digest() == scan().digest());
+  const IncludeGraph graph = scan();
+  require(graph.digest() == scan().digest());
+  guess_symbols(graph);
+  set_host_code_aside(graph);
 } catch (const cujit::ArgumentError&) {
   return;
 }
