@@ -136,7 +136,7 @@ class FlagTaker {
     flags_.include_dirs.insert(flags_.include_dirs.end(), system_dirs_.begin(), system_dirs_.end());
     if (generated_.empty()) return;
     // A program has one target, so the list gives the one that a GPU of `arch` would run.
-    std::ranges::stable_sort(generated_);
+    std::ranges::sort(generated_);
     const auto is_too_new = [&](Arch arch) {
       return Arch{arch.major, arch.minor} > Arch{flags_.arch.major, flags_.arch.minor};
     };

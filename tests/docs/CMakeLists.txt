@@ -22,7 +22,7 @@ target_include_directories(doc_snippets PRIVATE ..)
 target_include_directories(doc_snippets SYSTEM PRIVATE "${CUJIT_DLPACK_INCLUDE_DIR}")
 # Inside a namespace, a snippet's `main` is an ordinary function that returns nothing.
 target_compile_options(doc_snippets PRIVATE
-  "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0;-Wno-return-type>")
+  "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0;-Wno-return-type;-Wno-unused-value>")
 
 cujit_embed_sources(doc_snippets SOURCES saxpy.cu)
 cujit_precompile(doc_snippets SOURCES saxpy.cu ARCHS 75 KERNELS "saxpy<float>")

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <list>
 #include <map>
 
 #include "compile/failure.hpp"
@@ -74,7 +75,7 @@ std::string Fence::folder_for(FileIndex index, bool is_next) const {
 std::string Fence::around(FileIndex index, std::string_view text, std::size_t begin,
                           std::size_t end, const Namer& namer) const {
   const SourceFile& file = graph_[index];
-  std::vector<Edit> edits;
+  std::list<Edit> edits;
   for (std::size_t i = 0; i < file.targets.size(); ++i) {
     const Reference& reference = file.source->references[i];
     const std::string name = namer(i);
@@ -92,7 +93,7 @@ std::string Fence::around(FileIndex index, std::string_view text, std::size_t be
   for (const Suspect& probe : file.source->open_probes) {
     edits.push_back({probe.begin, probe.end, is_quoted ? "__cujit_quoted" : "__cujit_angled"});
   }
-  std::ranges::stable_sort(edits, {}, &Edit::begin);
+  edits.sort([](const Edit& a, const Edit& b) { return a.begin < b.begin; });
 
   text = text.substr(0, end);
   std::string result;

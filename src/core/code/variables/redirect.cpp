@@ -20,15 +20,22 @@ class Edited {
 
   void replace(std::string_view part, std::string_view with) {
     const auto before = static_cast<std::size_t>(part.data() - rest_.data());
+    is_sound_ &= before <= rest_.size() && part.size() <= rest_.size() - before;
+    if (!is_sound_) return;
     done_.append(rest_.substr(0, before)).append(with);
     rest_.remove_prefix(before + part.size());
   }
 
-  std::string finish() && { return std::move(done_.append(rest_)); }
+  /// Empty if the parts were not in order, as in text that inline assembly has made no PTX.
+  std::optional<std::string> finish() && {
+    if (!is_sound_) return std::nullopt;
+    return std::move(done_.append(rest_));
+  }
 
  private:
   std::string_view rest_;
   std::string done_;
+  bool is_sound_ = true;
 };
 
 class Redirector {
@@ -146,9 +153,10 @@ class Redirector {
       instruction.replace(operand, holder);
       if (takes_address) break;
     }
-    const std::string changed = std::move(instruction).finish();
+    const auto changed = std::move(instruction).finish();
+    if (!changed) return false;
     result_.replace(statement.text,
-                    loads.empty() ? changed : fmt::format("{{ {}{} }}", loads, changed));
+                    loads.empty() ? *changed : fmt::format("{{ {}{} }}", loads, *changed));
     return true;
   }
 

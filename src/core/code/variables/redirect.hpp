@@ -12,7 +12,7 @@ using VariableAddresses = std::unordered_map<std::string_view, std::uint64_t>;
 
 /// NVRTC's PTX, changed to use the memory at these addresses instead of its variables of those
 /// names. Constant memory belongs to one module, so if one of them is there, all of it becomes
-/// global memory. Empty if an instruction has no room for such an address.
+/// global memory. Empty if an instruction has no room for such an address, or cannot be read.
 std::optional<std::string> redirect_variables(std::string_view ptx,
                                               const VariableAddresses& addresses);
 

@@ -39,8 +39,9 @@ void LaunchFindings::flush(Reporter& reporter) {
     if (is_new) merged.emplace_back(std::move(entry.finding)).count = 0;
     merged[found->second].count += entry.count;
   }
-  std::ranges::stable_sort(merged, {}, &Finding::check);
-  for (const Finding& finding : merged) reporter.add(finding);
+  std::multimap<Check, const Finding*> by_check;
+  for (const Finding& finding : merged) by_check.emplace(finding.check, &finding);
+  for (const auto& [check, finding] : by_check) reporter.add(*finding);
 }
 
 }  // namespace cujit::sim::check
