@@ -27,7 +27,7 @@ set(CUJIT_SANITIZER_RUNTIME "" CACHE FILEPATH "The runtime of the sanitizer in C
 function(cujit_test_has_other_hosts test)
   if(CUJIT_SANITIZER_RUNTIME)
     set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT
-      "LD_PRELOAD=${CUJIT_SANITIZER_RUNTIME} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
+      "LD_PRELOAD=${CUJIT_SANITIZER_RUNTIME} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0:handle_segv=0)
   endif()
 endfunction()
 

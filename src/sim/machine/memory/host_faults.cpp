@@ -21,6 +21,8 @@ struct HiddenRange {
 
 std::atomic<const HiddenRange*> hidden_ranges{nullptr};
 std::atomic<bool> has_registered_memory{false};
+/// Observers hear of it when the work ends. A signal's stack is too small for them.
+std::atomic<std::uint64_t> untold_loss{0};
 struct sigaction programs_action;
 constinit thread_local Context* working_for = nullptr;
 
@@ -47,7 +49,7 @@ bool patch_registered_memory(const siginfo_t& fault, Context& user) {
   const auto lock = try_lock_machine();
   const Allocation* allocation = Machine::get().memory.find(address);
   if (allocation == nullptr || allocation->host_pages == nullptr) return false;
-  allocation->host_pages->fault(user);
+  if (allocation->host_pages->fault(user)) untold_loss = allocation->base;
   const std::uint64_t size = page_size();
   void* page = reinterpret_cast<void*>(address - address % size);
   constexpr int rights = PROT_READ | PROT_WRITE;
@@ -97,6 +99,12 @@ void explain_host_faults_in(std::uint64_t begin, std::uint64_t size) {
 void survive_lost_host_pages() {
   has_registered_memory = true;
   install_handler();
+}
+
+WorkingFor::~WorkingFor() {
+  set(nullptr);
+  if (const std::uint64_t base = untold_loss.exchange(0))
+    notify(&MachineObserver::host_pages_lost, base);
 }
 
 void WorkingFor::set(Context* context) { working_for = context; }

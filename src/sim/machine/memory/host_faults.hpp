@@ -20,7 +20,8 @@ class WorkingFor {
   explicit WorkingFor(Context& context) { set(&context); }
   WorkingFor(const WorkingFor&) = delete;
   WorkingFor& operator=(const WorkingFor&) = delete;
-  ~WorkingFor() { set(nullptr); }
+  /// Needs the lock again.
+  ~WorkingFor();
 
   /// Without a scope, for the threads that only ever run kernels.
   static void set(Context* context);

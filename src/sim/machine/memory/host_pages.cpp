@@ -90,11 +90,15 @@ std::string HostPages::describe_loss() const {
       bytes_, base_);
 }
 
-void HostPages::fault(Context& user) const {
-  if (user.error() != CUDA_SUCCESS) return;
+bool HostPages::fault(Context& user) const {
+  if (user.error() != CUDA_SUCCESS) return false;
   tell_user("CUDA_ERROR_ILLEGAL_ADDRESS: " + describe_loss());
-  notify(&MachineObserver::host_pages_lost, base_);
   user.poison(CUDA_ERROR_ILLEGAL_ADDRESS);
+  return true;
+}
+
+void HostPages::fault_if_lost(Context& user) const {
+  if (!are_intact() && fault(user)) notify(&MachineObserver::host_pages_lost, base_);
 }
 
 }  // namespace cujit::sim::machine

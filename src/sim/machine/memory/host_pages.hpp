@@ -21,11 +21,10 @@ class HostPages {
   [[nodiscard]] bool are_intact() const;
   /// What to tell the user if not.
   [[nodiscard]] std::string describe_loss() const;
-  /// Says that, and faults the context whose work needs them, unless it has a fault already.
-  void fault(Context& user) const;
-  void fault_if_lost(Context& user) const {
-    if (!are_intact()) fault(user);
-  }
+  /// Says that, and faults the context whose work needs them. False if it has a fault already.
+  bool fault(Context& user) const;
+  /// Also tells the observers.
+  void fault_if_lost(Context& user) const;
   /// Ends the registration. A graph that still names the memory can go on asking.
   void release() { is_registered_ = false; }
 
