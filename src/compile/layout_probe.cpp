@@ -24,10 +24,17 @@ template <class __t> struct __cujit_part<volatile __t> : __cujit_bare<__t> { enu
 template <class __t> struct __cujit_part<const volatile __t> : __cujit_bare<__t> { enum { __cv = 3 }; };
 template <int __form, class... __m> struct __cujit_parts { long long __at[sizeof...(__m) + 1]; };
 template <class __t> union __cujit_overlay { __t __it; char __bytes[sizeof(__t)]; };
+#if __CUDACC_VER_MAJOR__ >= 13
+#define __cujit_address __builtin_addressof
+#else
+template <class __t> __device__ constexpr auto __cujit_at_best(const __t& __it, int) -> decltype((const volatile void*)&__it) { return &__it; }
+template <class __t> __device__ constexpr const void* __cujit_at_best(const __t&, long) { return nullptr; }
+#define __cujit_address(__it) ::__cujit_at_best(__it, 0)
+#endif
 template <class __t, class __m> __device__ constexpr long long
 __cujit_offset(const __t& __whole, const __m& __member, long long& __end) {
   for (long long __i = __end; !__is_empty(__m) && __i < (long long)sizeof(__t) && __i < __end + 4096; ++__i) {
-    if ((const volatile void*)__builtin_addressof(__member) == (const void*)&__whole.__bytes[__i]) {
+    if ((const volatile void*)__cujit_address(__member) == (const void*)&__whole.__bytes[__i]) {
       __end = __i + sizeof(__m);
       return __i;
     }
@@ -42,6 +49,7 @@ __cujit_locate(const __t& __whole, const __m&... __each) {
 template <int> struct __cujit_arity {};
 )";
 
+// NVRTC 12.0 has no `__builtin_addressof`, so there a member with its own `&` cannot be located.
 // Members are counted as in <cujit/detail/aggregate.hpp>. A constant expression cannot subtract
 // their addresses, but it can compare them with those of bytes in a union. The address of a
 // bit-field or of what a reference names is no constant, which leaves such a struct opaque. A
