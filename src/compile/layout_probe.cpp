@@ -27,7 +27,7 @@ template <class __t> union __cujit_overlay { __t __it; char __bytes[sizeof(__t)]
 #if __CUDACC_VER_MAJOR__ >= 13
 #define __cujit_address __builtin_addressof
 #else
-template <class __t> __device__ constexpr auto __cujit_at_best(const __t& __it, int) -> decltype((const volatile void*)&__it) { return &__it; }
+template <class __t> __device__ constexpr auto __cujit_at_best(const __t& __it, int) -> decltype((const volatile void*)&__it) { return (const volatile void*)&__it; }
 template <class __t> __device__ constexpr const void* __cujit_at_best(const __t&, long) { return nullptr; }
 #define __cujit_address(__it) ::__cujit_at_best(__it, 0)
 #endif

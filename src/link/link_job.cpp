@@ -87,11 +87,12 @@ class Session {
 bool is_lto_ir(const LinkImage& image) { return image.kind == ImageKind::lto_ir; }
 
 /// nvJitLink gives PTX only instead of a CUBIN, and only if every input is LTO-IR.
-std::string link_lto_to_ptx(const NvJitLinkApi& api, const LinkJob& job, bool optimises) {
+std::string link_lto_to_ptx(const NvJitLinkApi& api, const LinkJob& job,
+                            std::string_view without_optimising = {}) {
   std::vector<std::string> options = job.options;
-  if (!optimises) {
+  if (!without_optimising.empty()) {
     std::erase_if(options, [](const std::string& option) { return option.starts_with("-O"); });
-    options.emplace_back("-O0");
+    options.emplace_back(without_optimising);
   }
   options.emplace_back("-ptx");
   Session session{api, options};
@@ -119,8 +120,12 @@ LinkResult call_nvjitlink(const LinkJob& job) {
   if (result.cubin.empty()) return result;
   result.status = LinkResult::Status::linked;
   const auto lto_images = std::ranges::count_if(job.images, is_lto_ir);
-  if (lto_images > 0) result.lto_ptx = link_lto_to_ptx(*api, job, true);
-  if (lto_images > 1) result.unoptimised_ptx = link_lto_to_ptx(*api, job, false);
+  if (lto_images > 0) result.lto_ptx = link_lto_to_ptx(*api, job);
+  // nvJitLink 12.0 refuses the first.
+  for (const std::string_view option : {"-O0", "-Xnvvm=-opt=0"}) {
+    if (lto_images > 1 && result.unoptimised_ptx.empty())
+      result.unoptimised_ptx = link_lto_to_ptx(*api, job, option);
+  }
   return result;
 }
 

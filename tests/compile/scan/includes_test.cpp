@@ -199,7 +199,8 @@ TEST_F(Includes, TheScanCoversEveryFileThatNvrtcReadsForCub) {
 TEST_F(Includes, LibrariesThatNameHeadersByMacrosAreCached) {
   const std::string source =
       "#include <thrust/detail/preprocessor.h>\n#include <cuda/std/version>\n"
-      "#if _CCCL_HAS_INCLUDE(<b.h>)\n#error\n#endif\n#include THRUST_PP_STRINGIZE(CONFIG)";
+      "#ifdef _CCCL_HAS_INCLUDE\n#if _CCCL_HAS_INCLUDE(<b.h>)\n#error\n#endif\n#endif\n"
+      "#include THRUST_PP_STRINGIZE(CONFIG)";
   if (nvrtc_version() < NvrtcVersion{13, 0}) GTEST_SKIP() << "needs CCCL 3";
   write("first/a.h", "#define VALUE 11");
   expect_sees(source, "first/a.h", "#define VALUE 22", {"CONFIG=a.h"});

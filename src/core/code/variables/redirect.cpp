@@ -133,7 +133,8 @@ class Redirector {
     const bool changes_space = leaves_constant_memory_ && statement.has(".const");
     if (names.empty() && !changes_space) return true;
     const bool takes_address = statement.is("mov") || statement.is("cvta");
-    if (takes_address && !statement.opcode.ends_with("64")) return false;
+    if (takes_address && (!statement.opcode.ends_with("64") || !statement.text.ends_with(';')))
+      return false;
 
     Edited instruction{statement.text};
     if (changes_space) {
