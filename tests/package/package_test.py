@@ -144,7 +144,9 @@ class Subdirectory(Consumer):
 
     def test_the_tool_and_the_simulator_are_built_only_if_used(self) -> None:
         for is_used in (False, True):
-            self.configure(f"-DCUJIT_SOURCE={HERE.parents[1]}", f"-DLIBRARY_ONLY={not is_used}")
+            # A test that must run on a GPU has no use for the simulator.
+            settings = f"-DLIBRARY_ONLY={not is_used}", "-DCUJIT_GPU_TEST_MODE=auto"
+            self.configure(f"-DCUJIT_SOURCE={HERE.parents[1]}", *settings)
             commands = "\n".join(self.commands("all"))
             self.assertEqual("cujit_cli" in commands, is_used)
             self.assertEqual("cujit_sim_driver" in commands, is_used)
