@@ -6,4 +6,7 @@ $_ = <>;
 s/^namespace cujit::detail \{(.*?)^\}  \/\/ namespace cujit::detail/namespace cujit { namespace detail {$1}}/gms;
 s/^(?:\/\/\/[^\n]*\n)*template <[^\n]*>\nclass $base[^\n;]*\{\n.*?^\};/} $& namespace detail {/gms;
 s/detail::($base)/$1/g;
+# Doxygen takes these for members that it cannot find.
+s/^ *friend (?:detail::)?Inside;$//gm;
+s/^\S+ cujit::detail::.*\}$//gm;
 print;
