@@ -111,13 +111,17 @@ TEST_F(UsersStore, EntriesThatAreSwappedUnsignedCutOrHugeAreMisses) {
   const std::string plain = detail::serialise({.log = "planted"});
   for (const std::string& bad :
        {other, plain, entry.substr(0, entry.size() - 1), entry + 'x', std::string{}}) {
+    set_cache_store(store);  // With its whole budget of time.
     entry = bad;
     EXPECT_FALSE(is_hit_on_new_machine(0));
     EXPECT_TRUE(is_hit_on_new_machine(0));
   }
-  // Fetching this may use up the store's time, so it is not sure to be replaced.
+  set_cache_store(store);
   entry.assign(detail::largest_remote_entry + 1, 'x');
   EXPECT_FALSE(is_hit_on_new_machine(0));
+#ifndef __SANITIZE_THREAD__  // There, fetching it uses up the time that replacing it needs.
+  EXPECT_TRUE(is_hit_on_new_machine(0));
+#endif
 }
 
 TEST_F(UsersStore, AnEntryUnderAnotherSecretIsAMiss) {
